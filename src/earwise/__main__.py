@@ -1,0 +1,3 @@
+from earwise.cli.main import main
+
+main()

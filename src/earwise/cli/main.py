@@ -1,0 +1,39 @@
+"""The `earwise` command."""
+
+import io
+import logging
+import sys
+
+import typer
+
+from earwise import __version__
+from earwise.cli import commands, train
+from earwise.cli.console import StandardErrorHandler
+from earwise.errors import EarwiseError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    help=f"Earwise {__version__}: train small speech classifiers on your own data, and run them.",
+)
+app.command(epilog=train.recipe_list())(train.train)
+app.command("eval")(commands.evaluate)
+app.command()(commands.predict)
+app.command()(commands.label)
+app.command()(commands.inspect)
+app.command()(commands.report)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # Windows would write a legacy code page to pipes
+    log = logging.getLogger("earwise")
+    log.handlers = [StandardErrorHandler()]
+    log.setLevel(logging.INFO)
+    try:
+        app(arguments, prog_name="earwise")
+    except EarwiseError as error:
+        log.error("Error: %s", error)
+        sys.exit(1)

@@ -1,0 +1,72 @@
+"""Results as text for people, or as JSON."""
+
+from collections.abc import Iterator
+
+import msgspec
+
+from earwise.evaluation.phone_metrics import PhoneScores
+from earwise.runtime.metadata import Metadata
+from earwise.workflows.inspect import DataSummary
+
+_BAR_WIDTH = 30
+
+
+def show(result: PhoneScores | DataSummary | Metadata, as_json: bool) -> None:
+    if as_json:
+        print(msgspec.json.encode(result).decode())
+    elif isinstance(result, PhoneScores):
+        print(*_scores(result), sep="\n")
+    elif isinstance(result, DataSummary):
+        print(*_data(result), sep="\n")
+    else:
+        print(*_model(result), sep="\n")
+
+
+def _scores(scores: PhoneScores) -> Iterator[str]:
+    yield f"Scored {scores.scored}: {scores.utterances:,} utterances, {scores.frames:,} frames."
+    yield f"Frame accuracy    {scores.frame_accuracy:.4f}"
+    if scores.phone_error_rate is not None:
+        counted = "silence left out" if scores.silence_left_out else "every class counted"
+        yield f"Phone error rate  {scores.phone_error_rate:.4f} ({counted})"
+    if scores.boundary_error_ms is not None:
+        close = f"{scores.boundaries_within_20_ms:.1%} within 20 ms"
+        yield f"Boundary error    {scores.boundary_error_ms:.1f} ms ({close})"
+    if scores.most_confused:
+        yield "Most confused (label -> answer):"
+    for pair in scores.most_confused:
+        names = f"{pair.truth} -> {pair.answer}"
+        yield f"  {names:<14}{pair.frames:>8,} frames, {pair.share:.1%} of {pair.truth}"
+
+
+def _data(data: DataSummary) -> Iterator[str]:
+    yield f"Layout    {data.layout}, in {data.root}"
+    yield f"Hours     {data.hours:.2f}"
+    yield f"Speakers  {data.speakers or 'unknown'}"
+    for name, part in data.parts.items():
+        yield (
+            f"  {name:<6}{part.utterances:>7,} utterances ({part.labelled:,} labelled), "
+            f"{part.hours:.2f} hours, {part.speakers or 'unknown'} speakers"
+        )
+    if total := sum(data.class_frames.values()):
+        yield f"Classes   {len(data.class_frames)}"
+        most = max(data.class_frames.values())
+        for name, frames in sorted(data.class_frames.items(), key=lambda item: -item[1]):
+            bar = "#" * round(_BAR_WIDTH * frames / most)
+            yield f"  {name:<6}{frames:>11,} frames {frames / total:6.1%} {bar}".rstrip()
+    yield f"Problems  {len(data.problems) or 'none'}"
+    yield from (f"  {problem}" for problem in data.problems)
+
+
+def _model(model: Metadata) -> Iterator[str]:
+    data = model.trained_on
+    takes = ["audio"] * bool(model.sample_rate) + [str(model.features)] * bool(model.features)
+    yield f"Task        {model.task} (format version {model.format_version})"
+    yield f"Recipe      {model.recipe['name']}, {model.parameters:,} parameters"
+    yield f"Takes       {', or '.join(takes)}"
+    if model.sample_rate:
+        yield f"Delay       up to {model.look_ahead_seconds:g} s on a stream"
+    yield (
+        f"Trained on  {data.layout}: {data.utterances:,} utterances, {data.hours:.2f} hours, "
+        f"{data.speakers or 'unknown'} speakers; {len(data.held_out):,} more held out"
+    )
+    yield f"Labels      {len(model.labels)}: {' '.join(model.labels)}"

@@ -1,0 +1,1 @@
+"""One reader a data layout, all giving the same `Corpus`."""

@@ -1,0 +1,69 @@
+"""Where an utterance's samples or features are kept."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from earwise.audio.decode import AudioFile
+from earwise.errors import EarwiseError, reading, require
+from earwise.units import Floats
+
+
+@dataclass(frozen=True, slots=True)
+class Recording:
+    path: Path
+
+    def blocks(self) -> Iterator[Floats]:
+        return iter(AudioFile(self.path))
+
+
+@dataclass(frozen=True, slots=True)
+class FeatureFile:
+    """A (frames, width) array in a .pt or .npy file, or a rectangle of one."""
+
+    path: Path
+    width: int
+    rectangle: tuple[slice, slice] | None = None
+
+    def load(self) -> Floats:
+        if self.path.suffix == ".pt":
+            array = _load_tensor(self.path)
+        elif self.rectangle:
+            array = load_array(self.path, mapped=True)[self.rectangle]
+        else:
+            array = load_array(self.path)
+        if array.dtype.kind != "f" or array.shape[1:] != (self.width,) or not len(array):
+            raise EarwiseError(
+                f"{self.path}: holds {array.dtype} of shape {array.shape}, "
+                f"not floats of shape (frames, {self.width}). {_REMEDY}"
+            )
+        features = np.array(array, np.float32)
+        if not np.isfinite(features).all():
+            raise EarwiseError(f"{self.path}: holds NaN or infinite features. {_REMEDY}")
+        return features
+
+
+Source = Recording | FeatureFile
+
+_REMEDY = "Unpack or download it again."
+
+
+def load_array(path: Path, *, mapped: bool = False) -> np.ndarray:
+    with reading(path):
+        try:
+            return np.asarray(np.load(path, "r" if mapped else None, allow_pickle=False))
+        except (ValueError, EOFError, MemoryError) as error:
+            raise EarwiseError(f"{path}: damaged, or not a plain array. {_REMEDY}") from error
+
+
+def _load_tensor(path: Path) -> np.ndarray:
+    require("torch", extra="train", purpose="Reading .pt files")
+    import torch
+
+    with reading(path), path.open("rb") as file:
+        try:
+            return np.asarray(torch.load(file, map_location="cpu", weights_only=True).detach())
+        except Exception as error:  # the unpickler raises whatever the damage leads it to
+            raise EarwiseError(f"{path}: damaged, or not a plain tensor. {_REMEDY}") from error

@@ -1,0 +1,80 @@
+"""Which utterances are trained on, and which are held out."""
+
+import hashlib
+import random
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from earwise.corpora.corpus import Corpus, Utterance
+from earwise.errors import EarwiseError
+
+DEFAULT_VALID_SHARE = 0.1
+# With few speakers, holding one out would cost more data than this.
+_TOLERATED_SHARE = 0.4
+
+
+@dataclass(frozen=True)
+class Split:
+    train: list[Utterance]
+    valid: list[Utterance]
+    method: str
+
+
+def fingerprint(utterance: Utterance) -> str:
+    """Recognises an utterance wherever its folder has moved, without revealing its name."""
+    assert utterance.track
+    stem = utterance.name.rsplit("/", 1)[-1].rsplit(".", 1)[0]
+    content = stem.encode(errors="replace") + utterance.track.ends.astype("<i4").tobytes()
+    return hashlib.blake2b(content, digest_size=6).hexdigest()
+
+
+def saved_validation(corpus: Corpus, fingerprints: Sequence[str]) -> list[Utterance]:
+    """A run's validation utterances. Empty unless the corpus holds at least half of them."""
+    wanted = set(fingerprints)
+    found = [u for u in corpus.labelled() if fingerprint(u) in wanted] if wanted else []
+    return found if len(found) >= len(wanted) / 2 else []
+
+
+def split_corpus(corpus: Corpus, valid_share: float | None = None) -> Split:
+    """The data's own split unless a share is given. The seed of a run never changes it."""
+    train, valid = corpus.labelled("train"), corpus.labelled("valid")
+    if not train:
+        raise EarwiseError(
+            f"{corpus.root}: has nothing to train on, as its labelled data is all in a test or "
+            "validation part. Give the training folder, or rename this one."
+        )
+    if valid and valid_share is None:
+        return Split(train, valid, "the course's split" if corpus.course else "the given split")
+    utterances = train + valid
+    share = DEFAULT_VALID_SHARE if valid_share is None else valid_share
+    groupings: dict[str, Callable[[Utterance], object]] = {
+        "by speaker": lambda u: u.speaker,
+        "by recording": fingerprint,  # copies of a recording stay together
+    }
+    for method, group_of in groupings.items():
+        if held := _held_out_groups(utterances, group_of, share):
+            train = [u for u in utterances if group_of(u) not in held]
+            return Split(train, [u for u in utterances if group_of(u) in held], method)
+    return Split(utterances, [], "nothing held out")
+
+
+def _held_out_groups(
+    utterances: list[Utterance], group_of: Callable[[Utterance], object], share: float
+) -> set[object]:
+    frames: dict[object, int] = defaultdict(int)
+    for utterance in utterances:
+        assert utterance.track
+        frames[group_of(utterance)] += utterance.track.frames
+    total = sum(frames.values())
+    groups = sorted((group for group in frames if group is not None), key=str)
+    random.Random(0).shuffle(groups)
+    held: set[object] = set()
+    held_frames = 0
+    for group in groups:
+        if held_frames >= share * total:
+            break
+        if held_frames + frames[group] <= max(_TOLERATED_SHARE, share) * total:
+            held.add(group)
+            held_frames += frames[group]
+    return held

@@ -1,0 +1,134 @@
+"""Recordings with timed labels: TextGrid, .phn, .lab, Audacity or CTM."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from earwise.audio.decode import is_audio, stated_duration
+from earwise.corpora.blanks import blanks_with_speech
+from earwise.corpora.corpus import Corpus, Part, Utterance
+from earwise.corpora.faults import some_of
+from earwise.corpora.inventory import class_names
+from earwise.corpora.label_files import LabelFiles
+from earwise.corpora.sources import Recording
+from earwise.corpora.track import UNLABELLED, Track
+from earwise.errors import EarwiseError, LabelMismatchError
+from earwise.files import files_below
+from earwise.timeline.segment import SILENCE, Segment
+from earwise.units import FRAME_RATE
+
+MOST_CLASSES = 2_000
+_LONGEST_SECONDS = 100 * 3600
+_MOST_OVERLAP_FRAMES = 2
+_PARTS: dict[str, Part] = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("valid", "validation", "val", "dev"), "valid"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
+_LIBRISPEECH_ID = re.compile(r"(\d+)-\d+-\d+")
+_LIBRISPEECH_SUBSET = re.compile(r"-(clean|other)(-\d+)?$")
+
+
+@dataclass(frozen=True)
+class _Runs:
+    """One recording's labels as spelled. None is speech without a label; the last is the tail."""
+
+    labels: list[str | None]
+    ends: np.ndarray
+
+
+def read(root: Path, tier: str | None = None) -> Corpus | None:
+    files = files_below(root)
+    recordings = [file for file in files if is_audio(file)]
+    if not recordings:
+        return None
+    label_files = LabelFiles(files, tier)
+    runs: dict[Path, _Runs | None] = {}
+    faults = []
+    for audio in recordings:
+        try:
+            runs[audio] = _runs(audio, label_files.segments_of(audio))
+        except EarwiseError as fault:
+            faults.append(fault)
+
+    counts = Counter(label for each in runs.values() if each for label in each.labels[:-1])
+    names = class_names({"": 0} | {label: n for label, n in counts.items() if label is not None})
+    classes = sorted(set(names.values()), key=lambda name: (name != SILENCE, name))
+    if len(classes) > MOST_CLASSES:
+        raise EarwiseError(
+            f"{root}: has {len(classes)} different labels, and the limit is {MOST_CLASSES}. "
+            "If they are words, choose the phone tier with --tier."
+        )
+    numbers = {None: UNLABELLED, **{label: classes.index(name) for label, name in names.items()}}
+    root_part = _PARTS.get(root.resolve().name.lower(), "train")
+    utterances = []
+    for audio, each in runs.items():
+        folders = audio.parts[len(root.parts) : -1]
+        track = None
+        if each:
+            numbered = np.array([numbers[label] for label in each.labels], np.int16)
+            track = Track(numbered[:-1], each.ends, int(numbered[-1]))
+        part = next(filter(None, map(_part_named, reversed(folders))), root_part)
+        name = "/".join((*folders, audio.name))
+        utterances.append(Utterance(name, Recording(audio), part, _speaker(audio, folders), track))
+
+    findings = {
+        "Recordings without timed labels": [u.name for u in utterances if not u.track],
+        "Recordings labelled only in part (their blank speech is not used)": [
+            audio.name for audio, each in runs.items() if each and None in each.labels
+        ],
+        "Names in a CTM file that have no recording": label_files.names_without_audio,
+    }
+    notes = [f"{finding}: {some_of(found)}." for finding, found in findings.items() if found]
+    layout = "audio with timed labels" if counts else "audio without timed labels"
+    return Corpus(layout, root, tuple(classes), utterances, SILENCE, faults=faults, notes=notes)
+
+
+def _part_named(folder: str) -> Part | None:
+    return _PARTS.get(_LIBRISPEECH_SUBSET.sub("", folder.lower()))
+
+
+def _speaker(audio: Path, folders: tuple[str, ...]) -> str | None:
+    if match := _LIBRISPEECH_ID.fullmatch(audio.stem):
+        return match[1]
+    return folders[-1] if folders and not _part_named(folders[-1]) else None
+
+
+def _runs(audio: Path, segments: list[Segment]) -> _Runs | None:
+    segments = [segment for segment in segments if segment.label and segment.end != segment.start]
+    if not segments:
+        return None
+    tiling = _tiled(audio, segments)
+    spoken = blanks_with_speech(audio, tiling)
+    ends = np.array([round(segment.end * FRAME_RATE) for segment in tiling[:-1]], np.int32)
+    # A label shorter than half a frame has no frame of its own.
+    kept = np.diff(ends, prepend=0) > 0
+    labels = [
+        None if not segment.label and segment in spoken else segment.label
+        for segment, keep in zip(tiling, [*kept.tolist(), True], strict=True)
+        if keep
+    ]
+    return _Runs(labels, ends[kept]) if kept.any() else None
+
+
+def _tiled(audio: Path, segments: list[Segment]) -> list[Segment]:
+    """The segments in order, with a blank in each gap and one more up to the recording's end."""
+    tiling: list[Segment] = []
+    reached = 0.0
+    for segment in sorted(segments, key=lambda segment: segment.start):
+        overlaps = segment.start < reached - _MOST_OVERLAP_FRAMES / FRAME_RATE
+        if overlaps or not segment.start < segment.end < _LONGEST_SECONDS:
+            cause = "overlaps the one before" if overlaps else f"ends at {segment.end:.2f} s"
+            raise LabelMismatchError(
+                f"{audio}: the label {segment.label!r} at {segment.start:.2f} s {cause}. "
+                "Give one track of labels, each ending after it starts."
+            )
+        if segment.start > reached + 0.5 / FRAME_RATE:
+            tiling.append(Segment(reached, segment.start, ""))
+        if segment.end > reached:
+            tiling.append(segment)
+            reached = segment.end
+    return [*tiling, Segment(reached, max(reached, stated_duration(audio)), "")]

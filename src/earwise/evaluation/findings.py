@@ -1,0 +1,30 @@
+"""What a run found out about its best model, kept so that a report needs only the run's folder."""
+
+import msgspec
+
+from earwise.evaluation.phone_metrics import PhoneScores
+
+Span = tuple[str, int, int]
+"""A label with its start and end, in frames from the example's start."""
+
+
+class Example(msgspec.Struct):
+    name: str
+    start_seconds: float
+    frames: int
+    accuracy: float
+    truth: list[Span]
+    answer: list[Span]
+    picture_png: bytes
+    sound_wav: bytes | None
+
+
+class Findings(msgspec.Struct):
+    scores: PhoneScores
+    labels: list[str]
+    confusions: list[list[int]]
+    """Frames, by true class and then by answer."""
+    examples: list[Example]
+    parameters: int
+    best_step: int
+    interrupted: bool

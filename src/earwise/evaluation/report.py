@@ -1,0 +1,111 @@
+"""One offline HTML page that explains a run, or compares several."""
+
+import base64
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jinja2
+import msgspec
+import numpy as np
+
+from earwise.errors import EarwiseError, reading
+from earwise.evaluation import charts
+from earwise.evaluation.diagnosis import Diagnosis, diagnose
+from earwise.evaluation.findings import Findings
+from earwise.evaluation.history import Measurement, read_history
+from earwise.files import PathLike, refuse_existing, write_text
+from earwise.runtime import run_files
+
+_MOST_CLASSES_IN_MATRIX = 64
+
+
+class _ClassScore(NamedTuple):
+    number: int
+    label: str
+    frames: int
+    recall: float
+    precision: float
+    f1: float
+
+
+@dataclass(frozen=True)
+class _Run:
+    name: str
+    history: list[Measurement]
+    settings: dict[str, Any]
+    findings: Findings
+    diagnosis: Diagnosis
+    classes: list[_ClassScore]
+
+    @property
+    def matrix_classes(self) -> list[_ClassScore]:
+        commonest = sorted(self.classes, key=lambda each: -each.frames)[:_MOST_CLASSES_IN_MATRIX]
+        return sorted(commonest)
+
+
+def report(runs: Sequence[PathLike], out: PathLike, *, force: bool = False) -> Path:
+    out = Path(out)
+    refuse_existing(out, force)
+    folders = [Path(run) for run in runs]
+    names = [folder.resolve().name for folder in folders]
+    names = names if len(set(names)) == len(names) else list(map(str, folders))
+    loaded = [_read_run(folder, name) for folder, name in zip(folders, names, strict=True)]
+    keys = dict.fromkeys(key for run in loaded for key in run.settings)
+    settings = {key: [run.settings.get(key, "") for run in loaded] for key in keys}
+    if len(loaded) > 1:
+        settings = {key: row for key, row in settings.items() if row.count(row[0]) < len(row)}
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("earwise.evaluation", "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["base64"] = lambda content: base64.b64encode(content).decode()
+    page = templates.get_template("report.html.jinja").render(
+        runs=loaded,
+        settings=settings,
+        curves=charts.curves([run.history for run in loaded]).encode(),
+        colour=charts.colour,
+    )
+    write_text(out, page)
+    return out
+
+
+def _read_run(folder: Path, name: str) -> _Run:
+    findings_path, recipe_path = folder / run_files.FINDINGS, folder / run_files.RECIPE
+    if not findings_path.is_file():
+        raise EarwiseError(f"{folder}: not a finished run. Give a folder that `train` wrote.")
+    try:
+        with reading(recipe_path):
+            recipe = tomllib.loads(recipe_path.read_text(encoding="utf-8"))
+        findings = msgspec.json.decode(findings_path.read_bytes(), type=Findings)
+    except (tomllib.TOMLDecodeError, msgspec.DecodeError) as error:
+        raise EarwiseError(f"{folder}: damaged ({error}). Restore the run's files.") from error
+    settings = {"recipe": recipe["name"]} | {
+        f"{table}.{key}": value
+        for table, values in recipe.items()
+        if isinstance(values, dict)
+        for key, value in values.items()
+        if value != "auto"
+    }
+    history, classes = read_history(folder / run_files.METRICS), _class_scores(findings)
+    commonest = max((each.frames for each in classes), default=0) / max(1, findings.scores.frames)
+    return _Run(name, history, settings, findings, diagnose(history, recipe, commonest), classes)
+
+
+def _class_scores(findings: Findings) -> list[_ClassScore]:
+    confusions = np.array(findings.confusions)
+    counts = np.stack([confusions.diagonal(), confusions.sum(axis=1), confusions.sum(axis=0)], 1)
+    return [
+        _ClassScore(
+            number, label, true, right / true, right / max(1, said), 2 * right / (true + said)
+        )
+        for number, (label, (right, true, said)) in enumerate(
+            zip(findings.labels, counts.tolist(), strict=True)
+        )
+        if true
+    ]

@@ -1,0 +1,1 @@
+"""Front ends and networks. They touch no files."""

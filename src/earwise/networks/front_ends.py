@@ -1,0 +1,103 @@
+"""What stands between samples, or stored features, and a network."""
+
+from typing import Annotated, Literal
+
+import torch
+from msgspec import Meta
+from torch import Tensor, nn
+
+from earwise.bounds import Settings, Size
+from earwise.corpora.corpus import Contents
+from earwise.networks.kaldi import LEAST_POWER, MelPower, cepstral_matrix
+
+LIBRIPHONE_BANDS, LIBRIPHONE_COEFFICIENTS = 23, 13
+_FLOOR_BELOW_SPEECH = 1e-6
+_LOUDNESS_EXPONENT = 0.25
+
+
+class FrontEndSettings(Settings, frozen=True):
+    kind: Literal["log-mel", "mfcc", "libriphone"] = "log-mel"
+    bands: Annotated[int, Meta(ge=8, le=128)] = 40
+    coefficients: Size = 13
+    normalise: bool = True
+    columns: Size | None = None
+
+    def __post_init__(self) -> None:
+        if self.kind == "mfcc" and self.coefficients > self.bands:
+            raise ValueError("there cannot be more coefficients than bands")
+
+
+class LogMel(nn.Module):
+    """Normalising removes the level and the microphone's colour, whatever the share of pauses."""
+
+    def __init__(self, bands: int, normalise: bool) -> None:
+        super().__init__()
+        self.mel_power, self.normalise = MelPower(bands), normalise
+
+    def forward(self, samples: Tensor) -> Tensor:
+        power: Tensor = self.mel_power(samples)
+        if not self.normalise:
+            return power.clamp(min=LEAST_POWER).log()
+        power = power + LEAST_POWER**2
+        loudness = power.mean(dim=1, keepdim=True)
+        weights = loudness**_LOUDNESS_EXPONENT
+        weights = weights / weights.sum()
+        speech_level = (weights * loudness.log()).sum().exp()
+        logs = (power + _FLOOR_BELOW_SPEECH * speech_level).log()
+        return logs - (weights * logs).sum(dim=0)
+
+
+class Mfcc(nn.Module):
+    cepstra: Tensor
+
+    def __init__(self, bands: int, coefficients: int, normalise: bool) -> None:
+        super().__init__()
+        self.log_mel = LogMel(bands, normalise)
+        self.register_buffer("cepstra", cepstral_matrix(bands, coefficients))
+
+    def forward(self, samples: Tensor) -> Tensor:
+        return torch.matmul(self.log_mel(samples), self.cepstra)
+
+
+class Libriphone(nn.Module):
+    """The course's features. Its deltas run across coefficients, not time, so they add no rank."""
+
+    with_deltas: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.mfcc = Mfcc(LIBRIPHONE_BANDS, LIBRIPHONE_COEFFICIENTS, normalise=False)
+        same = torch.eye(LIBRIPHONE_COEFFICIENTS)
+        places = torch.arange(LIBRIPHONE_COEFFICIENTS)
+        steps = [step / 10 * same[:, (places + step).clamp(0, places[-1])] for step in range(-2, 3)]
+        delta = torch.stack(steps).sum(dim=0)
+        self.register_buffer("with_deltas", torch.cat([same, delta, delta @ delta], dim=1))
+
+    def forward(self, samples: Tensor) -> Tensor:
+        features: Tensor = self.mfcc(samples) @ self.with_deltas
+        features = features - features[:1]  # so that constant input gives exact zeros
+        centred = features - features.mean(dim=0)
+        frames = torch.ones_like(centred[:, :1]).sum()
+        variance = (centred * centred).sum(dim=0) / (frames - 1).clamp(min=1)
+        return centred / variance.sqrt().clamp(min=1e-3)
+
+
+class FrontEnd(nn.Module):
+    """`extract` is None where nobody knows how the stored features were made."""
+
+    def __init__(self, settings: FrontEndSettings, contents: Contents) -> None:
+        super().__init__()
+        self.settings = settings
+        self._centre = settings.normalise and contents == "stored features"
+        self.extract: nn.Module | None = None
+        if contents in ("audio", "libriphone features"):
+            self.extract = {
+                "log-mel": lambda: LogMel(settings.bands, settings.normalise),
+                "mfcc": lambda: Mfcc(settings.bands, settings.coefficients, settings.normalise),
+                "libriphone": Libriphone,
+            }[settings.kind if contents == "audio" else "libriphone"]()
+
+    def forward(self, features: Tensor) -> Tensor:
+        """Extracted or stored (frames, width) features, as the network takes them."""
+        features = features[:, : self.settings.columns]
+        return features - features.mean(dim=0) if self._centre else features

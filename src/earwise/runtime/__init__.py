@@ -1,0 +1,1 @@
+"""The model file, and what turns its scores into segments. No PyTorch."""

@@ -1,0 +1,62 @@
+"""What a model file says about itself: one JSON document under the key `earwise`."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from earwise.corpora.corpus import StoredFeatures
+from earwise.errors import EarwiseError
+
+FORMAT_VERSION = 1
+KEY = "earwise"
+
+
+class Decoding(Struct, frozen=True):
+    least_frames: Annotated[int, Meta(ge=1, le=20)]
+    switch_cost: Annotated[float, Meta(ge=0)]
+
+
+class TrainingData(Struct, frozen=True):
+    layout: str
+    utterances: int
+    speakers: int
+    hours: float
+    held_out: list[str]
+    """Fingerprints of the validation utterances."""
+
+
+class Metadata(Struct, frozen=True, kw_only=True):
+    format_version: int = FORMAT_VERSION
+    task: Literal["phones"]
+    labels: list[str]
+    silence: str | None
+    sample_rate: int | None
+    """None where the front end is unknown, so that the model takes only features."""
+    features: StoredFeatures | None
+    frame_rate: int
+    look_ahead_seconds: float
+    decoding: Decoding
+    parameters: int
+    recipe: dict[str, Any]
+    trained_on: TrainingData
+
+
+class _Version(Struct):
+    format_version: int
+
+
+def parse_metadata(properties: dict[str, str], path: Path) -> Metadata:
+    if KEY not in properties:
+        raise EarwiseError(f"{path}: an ONNX file, but not Earwise's. Give a run's model.onnx.")
+    try:
+        version = msgspec.json.decode(properties[KEY], type=_Version).format_version
+        if version > FORMAT_VERSION:
+            raise EarwiseError(
+                f"{path}: has format version {version}, and this Earwise reads up to "
+                f"{FORMAT_VERSION}. Upgrade Earwise."
+            )
+        return msgspec.json.decode(properties[KEY], type=Metadata)
+    except msgspec.DecodeError as error:
+        raise EarwiseError(f"{path}: its metadata is damaged ({error}). Copy it again.") from error

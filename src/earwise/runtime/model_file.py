@@ -1,0 +1,58 @@
+"""Opening a model file and running its graph."""
+
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from earwise.errors import EarwiseError, reading
+from earwise.files import PathLike
+from earwise.runtime import run_files
+from earwise.runtime.metadata import parse_metadata
+from earwise.units import Floats
+
+_LOG_FATAL_ONLY = 4
+
+
+class ModelFile:
+    """Scores are log probabilities of shape (frames, labels). Threads may share one of these."""
+
+    def __init__(self, model: PathLike) -> None:
+        self.path = Path(model, run_files.MODEL) if Path(model).is_dir() else Path(model)
+        if not self.path.is_file():
+            raise EarwiseError(
+                f"{self.path} does not exist. Give a .onnx file or the folder of a finished run."
+            )
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # files run side by side instead, which scales better
+        options.log_severity_level = _LOG_FATAL_ONLY
+        with reading(self.path):
+            content = self.path.read_bytes()
+        try:
+            self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+        except Exception as error:  # onnxruntime's errors share no narrower base
+            raise EarwiseError(
+                f"{self.path}: damaged, or not a model file. Give a run's model.onnx."
+            ) from error
+        self.metadata = parse_metadata(self._session.get_modelmeta().custom_metadata_map, self.path)
+        self._no_input = {
+            each.name: np.zeros((0, *each.shape[1:]), np.float32)
+            for each in self._session.get_inputs()
+        }
+
+    def require_audio(self) -> None:
+        if self.metadata.sample_rate is None:
+            raise EarwiseError(
+                f"{self.path}: was trained on {self.metadata.trained_on.layout} features, whose "
+                "front end is unknown, so it cannot take audio. Train on recordings or libriphone."
+            )
+
+    def score_samples(self, samples: Floats) -> Floats:
+        return self._run(samples=samples)
+
+    def score_features(self, features: Floats) -> Floats:
+        return self._run(features=features)
+
+    def _run(self, **given: Floats) -> Floats:
+        scores: Floats = self._session.run(["scores"], self._no_input | given)[0]
+        return scores

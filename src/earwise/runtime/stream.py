@@ -1,0 +1,75 @@
+"""Samples in, segments out: the one path for files, arrays and live audio."""
+
+from collections.abc import Iterable
+
+from numpy.typing import ArrayLike
+
+from earwise.audio.conform import Conformer
+from earwise.audio.windows import Window, Windower
+from earwise.runtime.model_file import ModelFile
+from earwise.runtime.phone_decoder import PhoneDecoder, Run
+from earwise.timeline.segment import Segment
+from earwise.units import FRAME_RATE, SAMPLE_RATE, Floats, Seconds
+
+
+class RunStream:
+    """Mono 16 kHz samples to runs of frames."""
+
+    def __init__(self, model: ModelFile) -> None:
+        model.require_audio()
+        self._model = model
+        self._windower = Windower()
+        self._decoder = PhoneDecoder(model.metadata.decoding)
+
+    def push(self, samples: Floats) -> list[Run]:
+        return self._decode(self._windower.push(samples), last=False)
+
+    def flush(self) -> list[Run]:
+        return self._decode(self._windower.flush(), last=True)
+
+    def run_through(self, blocks: Iterable[Floats]) -> list[Run]:
+        return [run for block in blocks for run in self.push(block)] + self.flush()
+
+    def _decode(self, windows: Iterable[Window], *, last: bool) -> list[Run]:
+        scores = (self._model.score_samples(w.samples)[w.kept_frames] for w in windows)
+        return [run for block in scores for run in self._decoder.push(block, last=last)]
+
+
+def segments_of(runs: list[Run], labels: list[str], end: Seconds | None = None) -> list[Segment]:
+    """With `end`, the last segment reaches it: a recording's final 15 to 25 ms start no frame."""
+    return [
+        Segment(
+            run.start / FRAME_RATE,
+            end if end is not None and run is runs[-1] else run.end / FRAME_RATE,
+            labels[run.label],
+            run.score,
+        )
+        for run in runs
+    ]
+
+
+class Stream:
+    """Takes chunks of any size, and gives the same segments as for the whole recording."""
+
+    def __init__(
+        self, model: ModelFile, rate: int = SAMPLE_RATE, channel: int | None = None
+    ) -> None:
+        self._model, self._rate, self._channel = model, rate, channel
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget what has been heard, and count time from 0 again."""
+        self._conformer = Conformer(self._rate, self._channel)
+        self._runs = RunStream(self._model)
+
+    def push(self, chunk: ArrayLike) -> list[Segment]:
+        """The segments that this chunk settles."""
+        runs = self._runs.push(self._conformer.push(chunk))
+        return segments_of(runs, self._model.metadata.labels)
+
+    def flush(self) -> list[Segment]:
+        """The remaining segments. The stream is then as new."""
+        runs = self._runs.run_through([self._conformer.flush()])
+        duration = self._conformer.duration
+        self.reset()
+        return segments_of(runs, self._model.metadata.labels, duration)

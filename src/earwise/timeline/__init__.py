@@ -1,0 +1,1 @@
+"""Segments, timelines and the file formats that hold them."""

@@ -1,0 +1,1 @@
+"""One module a label format: `read` for training labels, `render` for results."""

@@ -1,0 +1,173 @@
+"""Features, computed once and memory-mapped from the user's cache folder.
+
+A data folder and a front end share one entry: a float16 file that only grows, and an index that is
+replaced whole. So a run can keep reading while another adds to it, and a crash damages nothing.
+"""
+
+import hashlib
+import os
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import platformdirs
+import torch
+from filelock import FileLock
+
+from earwise.audio.windows import windows
+from earwise.corpora.sources import FeatureFile, Source
+from earwise.errors import EarwiseError
+from earwise.files import replacing
+from earwise.networks.front_ends import FrontEnd
+from earwise.parallel import map_files
+from earwise.training.quiet import QuietSound
+
+# Raise this when a front end's output changes.
+_VERSION = 1
+CachedSource = Source | QuietSound
+
+
+class _Index(msgspec.Struct):
+    file: str
+    width: int = 0
+    frames: int = 0
+    entries: dict[str, tuple[str, int, int]] = {}
+    """Each source's stamp, first frame and frame count."""
+
+
+@dataclass(frozen=True)
+class CachedFeatures:
+    frames: torch.Tensor
+    places: list[tuple[int, int] | EarwiseError]
+    """For each source, its first frame and frame count, or why it cannot be read."""
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("EARWISE_CACHE") or platformdirs.user_cache_dir("earwise"))
+
+
+def cached_features(
+    root: Path,
+    sources: Sequence[CachedSource],
+    front_end: FrontEnd,
+    on_progress: Callable[[float], None],
+) -> CachedFeatures:
+    identity = repr((_VERSION, root.resolve(), front_end.settings))
+    folder = cache_folder() / "features" / hashlib.sha256(identity.encode()).hexdigest()[:20]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / "lock"):
+            return _Entry(folder).fill(sources, front_end, on_progress)
+    except OSError as error:
+        raise EarwiseError(
+            f"{folder}: the feature cache cannot be written ({error.strerror}). "
+            "Free some space, or set EARWISE_CACHE to another folder."
+        ) from error
+
+
+class _Entry:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._index = self._usable_index() or _Index(f"{uuid.uuid4().hex}.f16")
+
+    def _usable_index(self) -> _Index | None:
+        try:
+            index = msgspec.json.decode((self._folder / "index.json").read_bytes(), type=_Index)
+            stored_bytes = (self._folder / index.file).stat().st_size
+        except (FileNotFoundError, msgspec.DecodeError):
+            return None
+        live_frames = sum(count for _, _, count in index.entries.values())
+        mostly_stale = live_frames < index.frames / 2
+        return None if mostly_stale or stored_bytes < 2 * index.width * index.frames else index
+
+    def fill(
+        self,
+        sources: Sequence[CachedSource],
+        front_end: FrontEnd,
+        on_progress: Callable[[float], None],
+    ) -> CachedFeatures:
+        index = self._index
+        keys = [_key_and_stamp(source) for source in sources]
+        missing = {
+            key: (stamp, source)
+            for (key, stamp), source in zip(keys, sources, strict=True)
+            if key not in index.entries or index.entries[key][0] != stamp
+        }
+        faults = self._add(missing, front_end, on_progress) if missing else {}
+        places = [faults.get(key) or index.entries[key][1:] for key, _ in keys]
+        if not index.frames:
+            return CachedFeatures(torch.empty(0, 0), places)
+        shape = index.frames, index.width
+        mapped = np.memmap(self._folder / index.file, np.float16, "c", shape=shape)
+        return CachedFeatures(torch.from_numpy(mapped), places)
+
+    def _add(
+        self,
+        missing: dict[str, tuple[str, CachedSource]],
+        front_end: FrontEnd,
+        on_progress: Callable[[float], None],
+    ) -> dict[str, EarwiseError]:
+        index, faults = self._index, {}
+        path = self._folder / index.file
+        path.touch()
+        with path.open("r+b") as file, _one_thread_a_file():
+            file.seek(2 * index.width * index.frames)
+            results = map_files(lambda key: _features(missing[key][1], front_end), missing)
+            for done, (key, features) in enumerate(results, 1):
+                on_progress(done / len(missing))
+                if isinstance(features, EarwiseError):
+                    faults[key] = features
+                    continue
+                file.write(features.tobytes())
+                index.entries[key] = missing[key][0], index.frames, len(features)
+                index.width = features.shape[1]
+                index.frames += len(features)
+            file.flush()
+            os.fsync(file.fileno())
+        with replacing(self._folder / "index.json") as scratch:
+            scratch.write_bytes(msgspec.json.encode(index))
+        for old in set(self._folder.glob("*.f16")) - {path}:
+            with suppress(PermissionError):  # Windows keeps a file that another run has mapped
+                old.unlink()
+        return faults
+
+
+def _key_and_stamp(source: CachedSource) -> tuple[str, str]:
+    if isinstance(source, QuietSound):
+        return repr(source), ""
+    rectangle = source.rectangle if isinstance(source, FeatureFile) else None
+    key = ascii((os.path.abspath(source.path), rectangle))
+    try:
+        status = source.path.stat()
+    except OSError:
+        return key, "unreadable"
+    return key, f"{status.st_size} {status.st_mtime_ns} {status.st_ino}"
+
+
+@torch.no_grad()
+def _features(source: CachedSource, front_end: FrontEnd) -> np.ndarray:
+    if isinstance(source, FeatureFile):
+        features: torch.Tensor = front_end(torch.from_numpy(source.load())).half()
+        if not np.isfinite(features.numpy()).all():
+            raise EarwiseError(f"{source.path}: holds features beyond ±65,504. Scale them down.")
+        return features.numpy()
+    assert front_end.extract
+    pieces = [
+        front_end(front_end.extract(torch.from_numpy(window.samples)))[window.kept_frames].half()
+        for window in windows(source.blocks())
+    ]
+    return torch.cat(pieces).numpy()
+
+
+@contextmanager
+def _one_thread_a_file() -> Iterator[None]:
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)

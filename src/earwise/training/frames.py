@@ -1,0 +1,126 @@
+"""Labelled utterances as places in the feature cache."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from earwise.corpora.corpus import Corpus, Utterance
+from earwise.corpora.faults import skip_or_stop
+from earwise.corpora.split import Split
+from earwise.corpora.track import UNLABELLED
+from earwise.errors import EarwiseError
+from earwise.networks.front_ends import FrontEnd
+from earwise.training.feature_cache import CachedSource, cached_features
+from earwise.training.quiet import QUIET_SECONDS, QuietSound
+from earwise.units import FRAME_RATE, Integers
+
+_QUIET_SHARE = 0.01
+_LEAST_QUIET_SOUNDS = 4
+_MOST_DEVICE_MEMORY = 0.5
+
+
+@dataclass(frozen=True)
+class Frames:
+    """`features` and `targets` are the whole cache's; `starts` and `lengths` pick from them."""
+
+    features: Tensor
+    targets: Tensor
+    starts: Integers
+    lengths: Integers
+    device: torch.device
+    utterances: Sequence[Utterance]
+    """With their tracks fitted. Synthetic sounds come after these, and have no record."""
+
+    @property
+    def count(self) -> int:
+        return int(self.lengths.sum())
+
+    @property
+    def real_count(self) -> int:
+        return int(self.lengths[: len(self.utterances)].sum())
+
+    def features_at(self, places: Tensor) -> Tensor:
+        flat = places.flatten().to(self.features.device, non_blocking=True)
+        rows = self.features.index_select(0, flat).to(self.device, non_blocking=True)
+        return rows.view(*places.shape, -1).float()
+
+    def targets_at(self, places: Tensor) -> Tensor:
+        return self.targets.take(places).long().to(self.device, non_blocking=True)
+
+    def places_of(self, utterance: int) -> Tensor:
+        return torch.arange(int(self.lengths[utterance])) + int(self.starts[utterance])
+
+    def sample(self, frames: int) -> "Frames":
+        """Whole real utterances, always the same ones, that hold about that many frames."""
+        order = np.random.default_rng(0).permutation(len(self.utterances))
+        chosen = order[: np.searchsorted(self.lengths[order].cumsum(), frames) + 1]
+        return replace(
+            self,
+            starts=self.starts[chosen],
+            lengths=self.lengths[chosen],
+            utterances=[self.utterances[each] for each in chosen],
+        )
+
+
+def load_frames(
+    corpus: Corpus,
+    split: Split,
+    front_end: FrontEnd,
+    device: torch.device,
+    on_progress: Callable[[float], None],
+) -> tuple[Frames, Frames]:
+    """The training and the validation frames."""
+    utterances = split.train + split.valid
+    quiet = _quiet_sounds(corpus, split)
+    sources: list[CachedSource] = [*(u.source for u in utterances), *quiet]
+    cached = cached_features(corpus.root, sources, front_end, on_progress)
+    targets = np.full(len(cached.frames), UNLABELLED, np.int16)
+    faults = list(corpus.faults)
+    usable: tuple[list[Utterance], list[Utterance]] = [], []
+    places: tuple[list[tuple[int, int]], list[tuple[int, int]]] = [], []
+    for number, (utterance, place) in enumerate(zip(utterances, cached.places, strict=False)):
+        assert utterance.track
+        try:
+            if isinstance(place, EarwiseError):
+                raise place
+            track = utterance.track.fitted(place[1], utterance.source.path)
+        except EarwiseError as fault:
+            faults.append(fault)
+            continue
+        targets[place[0] : sum(place)] = track.per_frame()
+        part = int(number >= len(split.train))
+        usable[part].append(replace(utterance, track=track))
+        places[part].append(place)
+    skip_or_stop(faults, sum(map(len, usable)))
+    if not usable[0]:
+        raise faults[0]
+    for place in cached.places[len(utterances) :]:
+        assert isinstance(place, tuple) and corpus.silence
+        targets[place[0] : sum(place)] = corpus.classes.index(corpus.silence)
+        places[0].append(place)
+
+    features = _placed(cached.frames, device)
+    train, valid = (
+        Frames(features, torch.from_numpy(targets), table[:, 0], table[:, 1], device, records)
+        for records, rows in zip(usable, places, strict=True)
+        for table in [np.array(rows, np.int64).reshape(-1, 2)]
+    )
+    return train, valid
+
+
+def _quiet_sounds(corpus: Corpus, split: Split) -> list[QuietSound]:
+    if corpus.contents != "audio":
+        return []
+    seconds = sum(u.track.frames for u in split.train if u.track) / FRAME_RATE
+    count = max(_LEAST_QUIET_SOUNDS, round(_QUIET_SHARE * seconds / QUIET_SECONDS))
+    return [QuietSound(seed) for seed in range(count)]
+
+
+def _placed(features: Tensor, device: torch.device) -> Tensor:
+    if device.type != "cuda":
+        return features
+    free_bytes, _ = torch.cuda.mem_get_info(device)
+    return features.to(device) if features.nbytes < _MOST_DEVICE_MEMORY * free_bytes else features

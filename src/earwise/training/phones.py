@@ -1,0 +1,93 @@
+"""The phones task: a class for every frame."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from earwise.corpora.corpus import Corpus
+from earwise.corpora.track import UNLABELLED
+from earwise.networks.bilstm import BiLstm
+from earwise.networks.gated_conv import GatedConv
+from earwise.networks.mlp import Mlp
+from earwise.training.augment import Augmenter
+from earwise.training.batches import Batches, SliceBatches, UtteranceBatches, WindowBatches
+from earwise.training.frames import Frames
+from earwise.training.recipe import Recipe
+from earwise.training.task import Batch, Score
+
+PhoneNetwork = GatedConv | Mlp | BiLstm
+_STATISTICS_FRAMES = 100_000
+_LEAST_DEVIATION = 1e-3
+_TRAIN_SAMPLE_SHARE = 0.33
+_LONGEST_SCORED_FRAMES = 4_000
+
+
+class PhoneTask:
+    """Builds the recipe's network, and feeds and scores it."""
+
+    def __init__(self, recipe: Recipe, corpus: Corpus, train: Frames, valid: Frames) -> None:
+        self._recipe = recipe
+        scored_frames = recipe.data.scored_frames or valid.count
+        self.valid_sample = valid.sample(scored_frames)
+        self.train_sample = train.sample(round(_TRAIN_SAMPLE_SHARE * scored_frames))
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(recipe.training.seed)
+            network = recipe.network.build(train.features.shape[1], len(corpus.classes))
+        mean, deviation = _statistics(train)
+        self.network: PhoneNetwork = network.to(train.device)
+        if isinstance(self.network, GatedConv):
+            self.network.mean.copy_(mean)
+            self.network.deviation.copy_(deviation)
+        augmenter = Augmenter(recipe.augment, recipe.front_end, corpus.contents, mean, deviation)
+        self._batches = self._batches_for(train, augmenter)
+        self.steps_per_epoch = self._batches.steps_per_epoch
+
+    def _batches_for(self, train: Frames, augmenter: Augmenter) -> Batches:
+        settings, seed = self._recipe.batches, self._recipe.training.seed
+        assert settings.size
+        if isinstance(self.network, GatedConv):
+            return SliceBatches(train, settings.size, settings.slice_frames, augmenter, seed)
+        wanted = augmenter if self._recipe.augment.strength else None
+        if isinstance(self.network, Mlp):
+            return WindowBatches(train, settings.size, self.network, wanted, seed)
+        return UtteranceBatches(train, settings.size, wanted, seed)
+
+    def batch(self, step: int) -> Batch:
+        return self._batches(step)
+
+    def loss(self, logits: Tensor, targets: Tensor) -> Tensor:
+        return _summed_loss(logits, targets) / (targets != UNLABELLED).sum().clamp(min=1)
+
+    def score(self, network: nn.Module) -> tuple[Score, Score | None]:
+        assert isinstance(network, PhoneNetwork)
+        valid = _score(network, self.valid_sample) if self.valid_sample.count else None
+        return _score(network, self.train_sample), valid
+
+
+def _summed_loss(logits: Tensor, targets: Tensor) -> Tensor:
+    return functional.cross_entropy(
+        logits.flatten(0, -2), targets.flatten(), ignore_index=UNLABELLED, reduction="sum"
+    )
+
+
+def _statistics(train: Frames) -> tuple[Tensor, Tensor]:
+    sample = train.sample(_STATISTICS_FRAMES)
+    places = torch.cat([sample.places_of(number) for number in range(len(sample.starts))])
+    features = sample.features_at(places[:: len(places) // _STATISTICS_FRAMES + 1])
+    return features.mean(dim=0), features.std(dim=0, correction=0).clamp(min=_LEAST_DEVIATION)
+
+
+def utterance_logits(network: PhoneNetwork, frames: Frames, number: int) -> Tensor:
+    pieces = frames.places_of(number).split(_LONGEST_SCORED_FRAMES)
+    return torch.cat([network.utterance_logits(frames.features_at(piece)) for piece in pieces])
+
+
+def _score(network: PhoneNetwork, frames: Frames) -> Score:
+    totals = torch.zeros(3, device=frames.device)
+    for number in range(len(frames.starts)):
+        logits = utterance_logits(network, frames, number)
+        targets = frames.targets_at(frames.places_of(number))
+        right, labelled = (logits.argmax(dim=1) == targets).sum(), (targets != UNLABELLED).sum()
+        totals += torch.stack([_summed_loss(logits, targets), right, labelled])
+    loss, accuracy = (totals[:2] / totals[2].clamp(min=1)).tolist()
+    return Score(loss, accuracy)

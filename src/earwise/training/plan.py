@@ -1,0 +1,112 @@
+"""From what the user asked for to a recipe and a split."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+
+from earwise.corpora.corpus import Corpus
+from earwise.corpora.layouts import pooled, read_corpus, require_labels
+from earwise.corpora.split import Split, fingerprint, saved_validation, split_corpus
+from earwise.errors import EarwiseError, reading
+from earwise.files import PathLike
+from earwise.runtime import run_files
+from earwise.runtime.model_file import ModelFile
+from earwise.training.catalogue import DEFAULT_RECIPE
+from earwise.training.recipe import Recipe, changed, load_recipe, recipe_of, tables_of
+
+
+def read_data(data: list[PathLike], valid: PathLike | None, tier: str | None) -> Corpus:
+    corpora = [read_corpus(folder, tier) for folder in data]
+    if valid is not None:
+        given = read_corpus(valid, tier)
+        # A test part stays out of validation, which picks the weights, unless it is all there is.
+        chosen = given.labelled("valid") or given.labelled("train") or given.labelled()
+        corpora.append(replace(given, utterances=[replace(u, part="valid") for u in chosen]))
+    for corpus in corpora:
+        require_labels(corpus)
+    return pooled(corpora)
+
+
+def one_budget(**given: float | None) -> dict[str, float]:
+    budget = {name: value for name, value in given.items() if value is not None}
+    if len(budget) > 1 or not all(value > 0 for value in budget.values()):
+        raise EarwiseError("Give at most one of --minutes, --epochs and --steps, above 0.")
+    return budget
+
+
+def with_budget(recipe: Recipe, budget: Mapping[str, float]) -> Recipe:
+    """Minutes only stop a schedule that has a length of its own; all else replaces the budget."""
+    keeps_length = "minutes" in budget and recipe.schedule.kind != "anneal"
+    if not budget or keeps_length:
+        return changed(recipe, budget)
+    return changed(recipe, dict.fromkeys(("minutes", "epochs", "steps"), "auto") | dict(budget))
+
+
+def new_recipe(name: PathLike | None, init: ModelFile | None) -> Recipe:
+    if init is None:
+        return load_recipe(name or DEFAULT_RECIPE)
+    earlier = init.metadata.recipe
+    if name is None:
+        return recipe_of(earlier, str(init.path))
+    kept = {table: earlier[table] for table in ("front_end", "network")}
+    recipe = tables_of(load_recipe(name))
+    if recipe["network"]["kind"] != kept["network"]["kind"]:
+        raise EarwiseError(
+            f"{init.path}: is a {kept['network']['kind']} network, and the recipe '{name}' trains "
+            f"a {recipe['network']['kind']}. Leave out --recipe or --init."
+        )
+    return recipe_of(recipe | kept, str(init.path))
+
+
+def resumed_recipe(folder: Path, name: PathLike | None, settings: Mapping[str, object]) -> Recipe:
+    saved = load_recipe(folder / run_files.RECIPE)
+    if changed(saved, settings) != saved or (name and load_recipe(name).name != saved.name):
+        raise EarwiseError(
+            f"{folder}: was started with other settings (see its {run_files.RECIPE}), and --resume "
+            f"changes only the budget. To change more, start a new run with --init {folder}."
+        )
+    return saved
+
+
+def choose_split(corpus: Corpus, recipe: Recipe, init: ModelFile | None) -> Split:
+    """After `--init`, what that model held out stays held out, even if the data has grown."""
+    share = recipe.data.valid_share
+    if init and share != 0 and (corpus.course or not corpus.labelled("valid")):
+        held = saved_validation(corpus, init.metadata.trained_on.held_out)
+        held = [utterance for utterance in held if utterance.part != "test"]
+        held_sources = set(map(id, held))
+        train = [u for u in corpus.labelled("train", "valid") if id(u) not in held_sources]
+        if held and train:
+            return Split(train, held, f"as in {init.path}")
+    return split_corpus(corpus, share)
+
+
+class SavedSplit(msgspec.Struct):
+    method: str
+    train: list[tuple[str, str]]
+    """Each utterance's name and fingerprint."""
+    valid: list[tuple[str, str]]
+
+    @classmethod
+    def of(cls, split: Split) -> "SavedSplit":
+        parts = ([(u.name, fingerprint(u)) for u in part] for part in (split.train, split.valid))
+        return cls(split.method, *parts)
+
+
+def resumed_split(folder: Path, corpus: Corpus) -> Split:
+    path = folder / run_files.SPLIT
+    try:
+        with reading(path):
+            saved = msgspec.json.decode(path.read_bytes(), type=SavedSplit)
+    except msgspec.DecodeError as error:
+        raise EarwiseError(f"{path}: damaged. Start a new run with --init {folder}.") from error
+    present = {(u.name, fingerprint(u)): u for u in corpus.labelled()}
+    for key in saved.train + saved.valid:
+        if key not in present:
+            raise EarwiseError(
+                f"{corpus.root}: {key[0]} is missing or relabelled since {folder} was started. "
+                f"Give the same data, or start a new run with --init {folder}."
+            )
+    return Split([present[k] for k in saved.train], [present[k] for k in saved.valid], saved.method)

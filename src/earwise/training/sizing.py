@@ -1,0 +1,132 @@
+"""Filling in a recipe's "auto" settings to suit the data, the budget and the machine."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from earwise.corpora.corpus import Corpus
+from earwise.errors import EarwiseError
+from earwise.networks.front_ends import LIBRIPHONE_COEFFICIENTS
+from earwise.networks.mlp import MlpSettings
+from earwise.training.frames import Frames
+from earwise.training.hardware import best_seconds, fastest_precision
+from earwise.training.learner import Learner
+from earwise.training.loop import VALIDATIONS
+from earwise.training.phones import PhoneTask
+from earwise.training.recipe import Recipe, changed, tables_of
+from earwise.units import FRAME_RATE
+
+
+class Size(NamedTuple):
+    network: dict[str, object]
+    batch: int
+    least_frames_seen: float
+    least_frames_of_data: float
+
+
+# Each size overtakes the one before once a run can show it that many frames.
+_SIZES = {
+    "gated-conv": (
+        Size({"width": 64, "blocks": 4}, 12, 0, 0),
+        Size({"width": 96, "blocks": 6}, 24, 1.5e6, 2e4),
+        Size({"width": 128, "blocks": 8}, 24, 8e6, 2e5),
+        Size({"width": 160, "blocks": 10}, 32, 25e6, 6e5),
+        Size({"width": 192, "blocks": 12}, 40, 50e6, 1e6),
+        Size({"width": 256, "blocks": 14}, 64, 150e6, 2e6),
+        Size({"width": 384, "blocks": 16}, 128, 600e6, 1e7),
+    ),
+    "mlp": (
+        Size({"widths": [256] * 3}, 1024, 0, 0),
+        Size({"widths": [384] * 4}, 2048, 6e6, 2e5),
+        Size({"widths": [768] * 4}, 2048, 25e6, 1e6),
+        Size({"widths": [1280] * 5}, 4096, 100e6, 3e6),
+        Size({"widths": [1792] * 6}, 4096, 400e6, 2e7),
+    ),
+    "bilstm": (Size({}, 16, 0, 0),),
+}
+# Timing stops after the gradients; the optimiser and validation add about this much.
+_STEP_OVERHEAD = 1.25
+_VALIDATION_SHARE = 0.06
+_LEAST_SCORED_FRAMES = 15_000
+_MOST_SCORED_FRAMES = 600_000
+
+
+def suited_to_contents(recipe: Recipe, corpus: Corpus) -> Recipe:
+    """The changes that the kind of data calls for, before any feature is computed."""
+    changes: dict[str, object] = {}
+    if corpus.contents == "libriphone features":
+        changes["front_end.kind"] = "libriphone"
+        if recipe.front_end.normalise and recipe.front_end.columns is None:
+            changes["columns"] = LIBRIPHONE_COEFFICIENTS  # the other 26 follow from these
+    if corpus.contents == "shuffled rows":
+        if not isinstance(recipe.network, MlpSettings):
+            raise EarwiseError(
+                f"{corpus.root}: its rows are shuffled, so there are no utterances for the recipe "
+                f"'{recipe.name}' to read. Use an MLP, such as --recipe timit-mlp."
+            )
+        changes |= {"context": 0, "least_frames": 1, "switch_cost": 0, "strength": 0}
+    return changed(recipe, changes)
+
+
+def suitable_minutes(train: Frames) -> int:
+    hours = train.count / FRAME_RATE / 3600
+    return min(30, max(1, round(3 * math.sqrt(hours))))
+
+
+def sized(recipe: Recipe, corpus: Corpus, train: Frames, valid: Frames, seconds: float) -> Recipe:
+    """`seconds` is the time left for training, and infinite where the budget has no minutes."""
+    recipe = _filled(recipe, "training.precision", fastest_precision(train.device))
+    recipe = _filled(recipe, "decoder.least_frames", _least_duration(train))
+
+    def frames_seen(candidate: Recipe) -> float:
+        task = PhoneTask(changed(candidate, {"strength": 1}), corpus, train, valid)
+        steps = candidate.budget.total_steps(task.steps_per_epoch) or math.inf
+        if math.isfinite(seconds):
+            steps = min(steps, seconds / _step_seconds(task, candidate))
+        return max(1, steps) * train.count / task.steps_per_epoch
+
+    smallest, *others = _SIZES[tables_of(recipe)["network"]["kind"]]
+    chosen = _with_size(recipe, smallest)
+    frames = frames_seen(chosen)
+    for size in others:
+        larger = _with_size(recipe, size)
+        too_few = train.count < size.least_frames_of_data or frames < size.least_frames_seen
+        if too_few or larger == chosen:
+            break
+        if (seen := frames_seen(larger)) < size.least_frames_seen:
+            break
+        chosen, frames = larger, seen
+
+    chosen = _filled(chosen, "augment.strength", _strength(frames / train.count))
+    scored = _VALIDATION_SHARE * frames / VALIDATIONS
+    scored = min(_MOST_SCORED_FRAMES, max(_LEAST_SCORED_FRAMES, scored))
+    return _filled(chosen, "data.scored_frames", round(scored))
+
+
+def _filled(recipe: Recipe, key: str, value: object) -> Recipe:
+    table, name = key.split(".")
+    return changed(recipe, {key: value}) if tables_of(recipe)[table][name] == "auto" else recipe
+
+
+def _with_size(recipe: Recipe, size: Size) -> Recipe:
+    for name, value in size.network.items():
+        recipe = _filled(recipe, f"network.{name}", value)
+    return _filled(recipe, "batches.size", size.batch)
+
+
+def _step_seconds(task: PhoneTask, recipe: Recipe) -> float:
+    learner = Learner(task.network, recipe)
+    return _STEP_OVERHEAD * best_seconds(lambda: learner.gradients(task, 0), learner.device, 3)
+
+
+def _strength(epochs: float) -> float:
+    """Augmentation slows learning, so it pays only as far as the data is seen again."""
+    return round(min(2.0, 0.45 * math.log(1 + epochs)), 2)
+
+
+def _least_duration(train: Frames) -> int:
+    """The length that all but the shortest few labels reach, up to three frames."""
+    tracks = [utterance.track for utterance in train.sample(1_000_000).utterances]
+    durations = np.concatenate([track.durations for track in tracks if track])
+    return min(3, int(np.percentile(durations, 2)))

@@ -1,0 +1,168 @@
+"""A whole training run, from folders to a model file."""
+
+import logging
+import math
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import msgspec
+
+from earwise.corpora.corpus import Corpus
+from earwise.errors import EarwiseError
+from earwise.files import PathLike, write_text
+from earwise.networks.front_ends import FrontEnd
+from earwise.networks.mlp import MlpSettings
+from earwise.runtime import run_files
+from earwise.runtime.metadata import Metadata
+from earwise.runtime.model_file import ModelFile
+from earwise.training import plan, sizing
+from earwise.training.catalogue import ROW_RECIPE
+from earwise.training.checkpoint import RunState
+from earwise.training.frames import Frames, load_frames
+from earwise.training.hardware import choose_device
+from earwise.training.loop import fit
+from earwise.training.phones import PhoneTask
+from earwise.training.progress import OnProgress, Progress
+from earwise.training.recipe import Recipe, changed, recipe_text
+from earwise.training.results import TrainedRun, describe, write_results
+from earwise.training.run_folder import check_free, locked
+from earwise.training.warm_start import warm_start
+from earwise.workflows.answers import check_takes
+
+log = logging.getLogger(__name__)
+
+# Export, the report and leaving Python.
+_FINISHING_SECONDS = 2.5
+
+
+def train(
+    task: str,
+    data: PathLike | Sequence[PathLike],
+    out: PathLike,
+    *,
+    recipe: PathLike | None = None,
+    settings: Mapping[str, object] | None = None,
+    minutes: float | None = None,
+    epochs: float | None = None,
+    steps: int | None = None,
+    valid: PathLike | None = None,
+    seed: int | None = None,
+    init: PathLike | None = None,
+    resume: bool = False,
+    force: bool = False,
+    device: str = "auto",
+    tier: str | None = None,
+    on_progress: OnProgress = lambda progress: None,
+    started: float | None = None,
+) -> TrainedRun:
+    """Train a model into the folder `out`. The arguments are those of `earwise train`.
+
+    `minutes` count from `started`, a `time.monotonic()`, or else from this call. After Ctrl-C the
+    best model so far is written, and then KeyboardInterrupt is raised.
+    """
+    started, folder = started or time.monotonic(), Path(out)
+    if task != "phones":
+        raise EarwiseError(f"Earwise cannot train '{task}'. The one task so far is 'phones'.")
+    if resume and force:
+        raise EarwiseError("--resume keeps the run and --force replaces it. Give one of them.")
+    resuming = resume and (folder / run_files.CHECKPOINT).exists()
+    check_free(folder, resume=resume, force=force)
+    chosen_device = choose_device(device)
+    changes = {**(settings or {}), **({} if seed is None else {"training.seed": seed})}
+    budget = plan.one_budget(minutes=minutes, epochs=epochs, steps=steps)
+    start_from = None if resuming or init in (None, "none") else ModelFile(init or "")
+
+    def asked_for(name: PathLike | None) -> Recipe:
+        if resuming:
+            return plan.with_budget(plan.resumed_recipe(folder, name, changes), budget)
+        return changed(plan.with_budget(plan.new_recipe(name, start_from), budget), changes)
+
+    chosen = asked_for(recipe)  # before the data is read, so that a slip is answered at once
+
+    folders = [data] if isinstance(data, str) or not isinstance(data, Sequence) else list(data)
+    corpus = plan.read_data(folders, valid, tier)
+    if start_from:
+        check_takes(start_from, corpus)
+    for note in corpus.notes:
+        log.warning("%s", note)
+    if corpus.contents == "shuffled rows" and not recipe:
+        chosen = asked_for(None if resuming or start_from else ROW_RECIPE)
+    chosen = sizing.suited_to_contents(chosen, corpus)
+    split = (
+        plan.resumed_split(folder, corpus)
+        if resuming
+        else plan.choose_split(corpus, chosen, start_from)
+    )
+    front_end = FrontEnd(chosen.front_end, corpus.contents)
+    train_frames, valid_frames = load_frames(
+        corpus, split, front_end, chosen_device, lambda done: on_progress(Progress("Reading", done))
+    )
+    chosen = _sized(chosen, corpus, train_frames, valid_frames, time.monotonic() - started)
+    phones = PhoneTask(chosen, corpus, train_frames, valid_frames)
+    if start_from:
+        warm_start(phones.network, start_from, corpus)
+    metadata = describe(chosen, corpus, phones, front_end, train_frames, valid_frames)
+    _announce(chosen, corpus, metadata, split.method, str(chosen_device))
+
+    with locked(folder):
+        if not resuming:
+            check_free(folder, resume=resume, force=force)  # another run may have finished since
+            for name in run_files.ALL:
+                (folder / name).unlink(missing_ok=True)
+            saved_split = msgspec.json.encode(plan.SavedSplit.of(split))
+            write_text(folder / run_files.SPLIT, saved_split.decode())
+        write_text(folder / run_files.RECIPE, recipe_text(chosen))
+        outcome = fit(
+            phones.network,
+            phones,
+            chosen,
+            folder,
+            resume=resuming,
+            started=started,
+            reserved_seconds=_FINISHING_SECONDS,
+            on_step=lambda state: on_progress(_progress(state)),
+        )
+        run = write_results(folder, metadata, phones, front_end, outcome)
+    if outcome.interrupted:
+        log.warning("Stopped. %s is the best model so far; --resume carries on.", run.model)
+        raise KeyboardInterrupt
+    return run
+
+
+def _sized(
+    recipe: Recipe, corpus: Corpus, train: Frames, valid: Frames, used_seconds: float
+) -> Recipe:
+    budget = recipe.budget
+    if not (budget.minutes or budget.epochs or budget.steps):
+        minutes = sizing.suitable_minutes(train) + round(used_seconds / 60)
+        log.info("No budget was given: taking --minutes %d for this much data.", minutes)
+        recipe = changed(recipe, {"minutes": minutes})
+    seconds = 60 * (recipe.budget.minutes or math.inf) - used_seconds - _FINISHING_SECONDS
+    if seconds < 1:
+        log.warning("Starting up used the minutes, so the model will be weak. Give it more.")
+    return sizing.sized(recipe, corpus, train, valid, seconds)
+
+
+def _announce(recipe: Recipe, corpus: Corpus, metadata: Metadata, split: str, device: str) -> None:
+    data = metadata.trained_on
+    log.info(
+        f"{corpus.root} ({corpus.layout}): {len(corpus.classes)} classes; {data.utterances} "
+        f"utterances ({data.hours:.2f} h) to train on, {len(data.held_out)} held out ({split})."
+    )
+    log.info(
+        f"Recipe '{recipe.name}': {metadata.parameters:,} parameters, "
+        f"{recipe.training.precision} on {device}."
+    )
+    limit = corpus.course and corpus.course.most_mlp_parameters
+    if limit and not (isinstance(recipe.network, MlpSettings) and metadata.parameters <= limit):
+        log.warning(
+            f"The course allows only an MLP of at most {limit:,} parameters, and this model is "
+            "not one. For your submission, use --recipe cmu-mlp-tuned."
+        )
+
+
+def _progress(state: RunState) -> Progress:
+    scored = (row.valid_accuracy for row in reversed(state.history) if row.valid_accuracy)
+    loss = state.history[-1].loss if state.history else None
+    return Progress("Training", state.progress, loss, next(scored, None))

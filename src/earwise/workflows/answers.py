@@ -1,0 +1,37 @@
+"""A model's answer for each utterance of a corpus."""
+
+from collections.abc import Iterator, Sequence
+
+from earwise.corpora.corpus import Corpus, Utterance
+from earwise.corpora.sources import Recording
+from earwise.errors import EarwiseError
+from earwise.parallel import map_files
+from earwise.runtime.model_file import ModelFile
+from earwise.runtime.phone_decoder import PhoneDecoder, Run
+from earwise.runtime.stream import RunStream
+
+
+def check_takes(model: ModelFile, corpus: Corpus) -> None:
+    if corpus.contents == "audio":
+        model.require_audio()
+    elif model.metadata.features != corpus.features:
+        assert corpus.features
+        takes = model.metadata.features or "audio"
+        raise EarwiseError(
+            f"{corpus.root}: holds {corpus.features}, but {model.path} takes {takes}. "
+            "Use a model that was trained on this kind of data."
+        )
+
+
+def answers(
+    model: ModelFile, corpus: Corpus, utterances: Sequence[Utterance]
+) -> Iterator[tuple[Utterance, list[Run] | EarwiseError]]:
+    check_takes(model, corpus)
+
+    def answer(utterance: Utterance) -> list[Run]:
+        if isinstance(utterance.source, Recording):
+            return RunStream(model).run_through(utterance.source.blocks())
+        scores = model.score_features(utterance.source.load())
+        return PhoneDecoder(model.metadata.decoding).push(scores, last=True)
+
+    return map_files(answer, utterances)

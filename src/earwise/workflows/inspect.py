@@ -1,0 +1,99 @@
+"""What a data folder or a model file holds."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from earwise.corpora.corpus import Corpus, Utterance
+from earwise.corpora.faults import some_of
+from earwise.corpora.layouts import read_corpus
+from earwise.corpora.sources import Recording
+from earwise.corpora.track import UNLABELLED, Track
+from earwise.errors import EarwiseError
+from earwise.files import PathLike
+from earwise.parallel import map_files
+from earwise.runtime import run_files
+from earwise.runtime.metadata import Metadata
+from earwise.units import FRAME_RATE, FRAME_SAMPLES, HOP_SAMPLES
+from earwise.workflows.model import load
+
+_RARE_FRAMES = 30
+
+
+@dataclass(frozen=True)
+class PartSummary:
+    utterances: int
+    labelled: int
+    hours: float
+    speakers: int
+
+
+@dataclass(frozen=True)
+class DataSummary:
+    layout: str
+    root: str
+    hours: float
+    speakers: int
+    parts: dict[str, PartSummary]
+    class_frames: dict[str, int]
+    problems: list[str]
+
+
+def inspect(path: PathLike, *, tier: str | None = None) -> DataSummary | Metadata:
+    """Describe a model, or read every file of a data folder and list what is wrong."""
+    path = Path(path)
+    is_run = (path / run_files.MODEL).is_file() or (path / run_files.CHECKPOINT).is_file()
+    if is_run or path.suffix.lower() == ".onnx":
+        return load(path).metadata
+    return _summary(read_corpus(path, tier))
+
+
+def _measured(utterance: Utterance) -> tuple[int, Track | None]:
+    source = utterance.source
+    if isinstance(source, Recording):
+        samples = sum(map(len, source.blocks()))
+        frames = 1 + max(0, samples - FRAME_SAMPLES) // HOP_SAMPLES
+    else:
+        frames = len(source.load())
+    return frames, utterance.track and utterance.track.fitted(frames, source.path)
+
+
+def _summary(corpus: Corpus) -> DataSummary:
+    problems = [str(fault) for fault in corpus.faults]
+    class_frames = np.zeros(len(corpus.classes), np.int64)
+    part_frames: Counter[str] = Counter()
+    for utterance, result in map_files(_measured, corpus.utterances):
+        if isinstance(result, EarwiseError):
+            problems.append(str(result))
+            continue
+        frames, track = result
+        part_frames[utterance.part] += frames
+        if track:
+            known = track.classes != UNLABELLED
+            np.add.at(class_frames, track.classes[known], track.durations[known])
+    by_class = dict(zip(corpus.classes, class_frames.tolist(), strict=True))
+    rare = [name for name, frames in by_class.items() if frames < _RARE_FRAMES]
+    if rare and class_frames.any():
+        problems.append(f"Classes with under {_RARE_FRAMES} frames to learn from: {some_of(rare)}.")
+    parts = {
+        part: PartSummary(
+            len(members),
+            sum(utterance.track is not None for utterance in members),
+            part_frames[part] / FRAME_RATE / 3600,
+            _speakers(members),
+        )
+        for part in ("train", "valid", "test")
+        if (members := [utterance for utterance in corpus.utterances if utterance.part == part])
+    }
+    hours = sum(part.hours for part in parts.values())
+    speakers = _speakers(corpus.utterances)
+    root = str(corpus.root)
+    return DataSummary(
+        corpus.layout, root, hours, speakers, parts, by_class, problems + corpus.notes
+    )
+
+
+def _speakers(utterances: list[Utterance]) -> int:
+    return len({utterance.speaker for utterance in utterances} - {None})
