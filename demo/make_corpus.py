@@ -18,8 +18,9 @@ SENTENCES_A_VOICE = {"train": 60, "valid": 6, "test": 8}
 OPUS_COMPRESSION = 0.955
 
 PEOPLE = (
-    "boy girl teacher judge cook sailor author farmer nurse pilot queen thief child doctor shepherd "
-    "lawyer mother brother youth singer witch giant clown baker cousin visitor soldier woman"
+    "boy girl teacher judge cook sailor author farmer nurse pilot queen thief child doctor "
+    "shepherd lawyer mother brother youth singer witch giant clown baker cousin visitor "
+    "soldier woman"
 ).split()
 ADJECTIVES = (
     "young old huge tiny quick lazy joyful noisy thin rough brown yellow purple beige good shy "

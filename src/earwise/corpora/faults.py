@@ -24,7 +24,7 @@ def skip_or_stop(faults: Sequence[EarwiseError], usable: int) -> None:
     mismatches = [fault for fault in faults if isinstance(fault, LabelMismatchError)]
     for found, share in ((mismatches, _MOST_MISMATCHED_SHARE), (faults, _MOST_DAMAGED_SHARE)):
         if len(found) > share * total:
-            others = f" {len(found) - 1} more of {total} files have faults; `earwise inspect` lists them."
+            others = f" {len(found)} of {total} files have faults; `earwise inspect` lists them."
             raise EarwiseError(f"{found[0]}{others if len(found) > 1 else ''}")
     for fault in faults[:_MOST_NAMED]:
         log.warning("Skipped %s", fault)

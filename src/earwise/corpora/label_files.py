@@ -68,7 +68,7 @@ class LabelFiles:
                         segments
                         if len(matches) == 1
                         else EarwiseError(
-                            f"{audio}: {len(matches)} recordings are called '{name}' in {table.name}. "
+                            f"{audio}: {table.name} calls {len(matches)} files '{name}'. "
                             "Give each its own name, or its path from that file's folder."
                         )
                     )

@@ -70,11 +70,9 @@ def pooled(corpora: Sequence[Corpus]) -> Corpus:
 def require_labels(corpus: Corpus) -> None:
     if corpus.labelled():
         return
-    raise (
-        corpus.faults[0]
-        if corpus.faults
-        else EarwiseError(
-            f"{corpus.root}: no recording has timed labels. Put a .TextGrid, .phn, .lab or Audacity "
-            ".txt file of the same name beside each, or one .ctm file in the folder."
-        )
+    if corpus.faults:
+        raise corpus.faults[0]
+    raise EarwiseError(
+        f"{corpus.root}: no recording has timed labels. Put a .TextGrid, .phn, .lab or Audacity "
+        ".txt file of the same name beside each, or one .ctm file in the folder."
     )

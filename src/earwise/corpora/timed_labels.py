@@ -62,7 +62,8 @@ def read(root: Path, tier: str | None = None) -> Corpus | None:
             f"{root}: has {len(classes)} different labels, and the limit is {MOST_CLASSES}. "
             "If they are words, choose the phone tier with --tier."
         )
-    numbers = {None: UNLABELLED, **{label: classes.index(name) for label, name in names.items()}}
+    numbers: dict[str | None, int] = {label: classes.index(name) for label, name in names.items()}
+    numbers[None] = UNLABELLED
     root_part = _PARTS.get(root.resolve().name.lower(), "train")
     utterances = []
     for audio, each in runs.items():

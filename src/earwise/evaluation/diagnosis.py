@@ -60,7 +60,7 @@ def diagnose(
         return Diagnosis(
             f"The run overfits from about epoch {lowest.epoch:.3g}.",
             f"Validation loss rose from {lowest.valid_loss:.3f} there to {last.valid_loss:.3f} "
-            f"while training accuracy went on rising. {fit} The model file holds the best weights.",
+            f"as training accuracy went on rising. {fit} The model file holds the best weights.",
             _against_overfitting(recipe),
         )
     if gain > _ACCURACY_GAIN:
@@ -74,7 +74,7 @@ def diagnose(
         return Diagnosis(
             "The run underfits: it has learned next to nothing.",
             f"{fit} Always answering the commonest class gets {commonest_share:.1%}.",
-            f"Try a rate ten times higher or lower than --set rate={recipe['optimiser']['rate']:g}, "
+            f"Try a tenth of, or ten times, --set rate={recipe['optimiser']['rate']:g}, "
             "and check in the examples below that the labels fit the recordings.",
         )
     if last.train_accuracy - last.valid_accuracy > _WIDE_GAP:

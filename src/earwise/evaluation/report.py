@@ -52,7 +52,12 @@ def report(runs: Sequence[PathLike], out: PathLike, *, force: bool = False) -> P
     folders = [Path(run) for run in runs]
     names = [folder.resolve().name for folder in folders]
     names = names if len(set(names)) == len(names) else list(map(str, folders))
-    loaded = [_read_run(folder, name) for folder, name in zip(folders, names, strict=True)]
+    write_text(out, render(dict(zip(names, folders, strict=True))))
+    return out
+
+
+def render(folders: dict[str, Path]) -> str:
+    loaded = [_read_run(folder, name) for name, folder in folders.items()]
     keys = dict.fromkeys(key for run in loaded for key in run.settings)
     settings = {key: [run.settings.get(key, "") for run in loaded] for key in keys}
     if len(loaded) > 1:
@@ -65,14 +70,12 @@ def report(runs: Sequence[PathLike], out: PathLike, *, force: bool = False) -> P
         lstrip_blocks=True,
     )
     templates.filters["base64"] = lambda content: base64.b64encode(content).decode()
-    page = templates.get_template("report.html.jinja").render(
+    return templates.get_template("report.html.jinja").render(
         runs=loaded,
         settings=settings,
         curves=charts.curves([run.history for run in loaded]).encode(),
         colour=charts.colour,
     )
-    write_text(out, page)
-    return out
 
 
 def _read_run(folder: Path, name: str) -> _Run:

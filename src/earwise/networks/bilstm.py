@@ -43,6 +43,8 @@ class BiLstm(nn.Module):
             order = (lengths[:, None] - 1 - torch.arange(frames, device=lengths.device)) % frames
             return values.gather(1, order[..., None].expand_as(values))
 
+        if torch.is_autocast_enabled("cpu"):
+            features = features.bfloat16()  # so that PyTorch picks a kernel that this CPU has
         for layer, (onward, backward) in enumerate(zip(self.onward, self.backward, strict=True)):
             features = self.dropout(features) if layer else features
             from_future = reversed_in_time(backward(reversed_in_time(features))[0])

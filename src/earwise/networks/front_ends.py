@@ -69,7 +69,9 @@ class Libriphone(nn.Module):
         self.mfcc = Mfcc(LIBRIPHONE_BANDS, LIBRIPHONE_COEFFICIENTS, normalise=False)
         same = torch.eye(LIBRIPHONE_COEFFICIENTS)
         places = torch.arange(LIBRIPHONE_COEFFICIENTS)
-        steps = [step / 10 * same[:, (places + step).clamp(0, places[-1])] for step in range(-2, 3)]
+        steps = [
+            step / 10 * same[:, (places + step).clamp(0, len(places) - 1)] for step in range(-2, 3)
+        ]
         delta = torch.stack(steps).sum(dim=0)
         self.register_buffer("with_deltas", torch.cat([same, delta, delta @ delta], dim=1))
 

@@ -19,6 +19,7 @@ class GatedConvSettings(Settings, frozen=True, tag_field="kind", tag="gated-conv
     blocks: Depth | None = None
     reach: Annotated[int, Meta(ge=1, le=15)] = 3
     stride: Annotated[int, Meta(ge=1, le=8)] = 3
+    passes: Depth = 1
     dropout: Share = 0.0
 
     def build(self, inputs: int, classes: int) -> "GatedConv":
@@ -33,6 +34,8 @@ class GatedConv(nn.Module):
         super().__init__()
         assert settings.width and settings.blocks
         width, self._stride, self._classes = settings.width, settings.stride, classes
+        passes = min(settings.passes, settings.stride)
+        self._delays = [number * settings.stride // passes for number in range(passes)]
         self.register_buffer("mean", torch.zeros(inputs))
         self.register_buffer("deviation", torch.ones(inputs))
         self.stem = nn.Sequential(
@@ -58,7 +61,15 @@ class GatedConv(nn.Module):
         return logits.reshape(batch, -1, self._classes)[:, :frames]
 
     def utterance_logits(self, features: Tensor) -> Tensor:
-        return self.forward(features[None])[0]
+        """The mean over several places of the stride's grid, each of which errs differently."""
+        frames, delays = features.shape[0], self._delays
+        shifted = [
+            functional.pad(features - self.mean, (0, 0, delay, delays[-1] - delay))
+            for delay in delays
+        ]
+        logits = self.forward(torch.stack(shifted) + self.mean)
+        aligned = [logits[number, delay:][:frames] for number, delay in enumerate(delays)]
+        return torch.stack(aligned).mean(dim=0)
 
 
 class _Block(nn.Module):

@@ -26,8 +26,8 @@ class AugmentSettings(Settings, frozen=True):
     stretch: Share = 0.12
     wobble: Share = 0.25
     warp: Share = 0.02
-    colour: Share = 0.12
-    mix: Share = 0.09
+    colour: Share = 0.15
+    mix: Share = 0.11
     time_masks: Share = 0.0
     band_limit: Share = 0.0
 
@@ -65,7 +65,7 @@ class Augmenter:
         tempo = self._settings.stretch * _uniform(slices, 1, 1)
         tempo = tempo + self._settings.wobble * _uniform(slices, 1, knots)
         steps = functional.interpolate((self._strength * tempo).exp(), frames, mode="linear")[:, 0]
-        return steps.cumsum(dim=1) - steps[:, :1]
+        return (steps.cumsum(dim=1) - steps[:, :1]).round().long()
 
     def __call__(self, features: Tensor) -> Tensor:
         """(slices, frames, width). Warp, colour and mix are one affine map for each slice."""

@@ -78,13 +78,10 @@ class SliceBatches(Batches):
 
     def _cut(self, items: Tensor) -> Batch:
         offsets = self._augmenter.frame_offsets(len(items), self._slice_frames)
-        positions = items[:, None] * self._slice_frames + self._phase + offsets.long()
-        places, _ = self._line.locate(torch.stack([positions, positions + 1]) % self._line.frames)
-        fractions = offsets.frac()
-        earlier, later = self._frames.features_at(places)
-        features = earlier.lerp(later, fractions[..., None].to(later.device, non_blocking=True))
-        nearest = torch.where(fractions > 0.5, places[1], places[0])
-        return Batch((self._augmenter(features),), self._frames.targets_at(nearest))
+        positions = items[:, None] * self._slice_frames + self._phase + offsets
+        places, _ = self._line.locate(positions % self._line.frames)
+        features = self._augmenter(self._frames.features_at(places))
+        return Batch((features,), self._frames.targets_at(places))
 
 
 class WindowBatches(Batches):

@@ -3,11 +3,11 @@
 import math
 import signal
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from time import monotonic
 
 import torch
 from torch import Tensor, nn
@@ -57,7 +57,7 @@ def fit(
         loop.state, tensors = load_checkpoint(folder / run_files.CHECKPOINT)
         loop.learner.restore(tensors)
     with _deferred_interrupt() as interrupt, torch.random.fork_rng(devices=[]), _no_denormals():
-        loop.start_clock(started or time.monotonic(), reserved_seconds)
+        loop.start_clock(started or monotonic(), reserved_seconds)
         while loop.state.progress < 1 and not interrupt.is_set():
             loop.advance()
             on_step(loop.state)
@@ -83,7 +83,7 @@ class _Loop:
 
     def start_clock(self, started: float, reserved_seconds: float) -> None:
         state, minutes = self.state, self._settings.budget.minutes
-        self._saved_at = now = time.monotonic()
+        self._saved_at = now = monotonic()
         self._wall_origin = started - state.seconds
         self._training_origin = now - state.training_seconds
         self._deadline = self._wall_origin + 60 * (minutes or math.inf) - reserved_seconds
@@ -92,7 +92,7 @@ class _Loop:
         self._read_clock()
 
     def _read_clock(self) -> None:
-        state, now = self.state, time.monotonic()
+        state, now = self.state, monotonic()
         state.seconds, state.training_seconds = now - self._wall_origin, now - self._training_origin
         allowed = (
             self._deadline - _LAST_VALIDATIONS * self._validation_seconds - self._training_origin
@@ -116,7 +116,7 @@ class _Loop:
 
         if passed(VALIDATIONS) or passed(_ROWS):
             self.record(validate=passed(VALIDATIONS))
-        if passed(VALIDATIONS) or time.monotonic() > self._saved_at + _CHECKPOINT_SECONDS:
+        if passed(VALIDATIONS) or monotonic() > self._saved_at + _CHECKPOINT_SECONDS:
             self.save()
 
     def record(self, *, validate: bool) -> None:
@@ -132,7 +132,7 @@ class _Loop:
             self._validate(state.history[-1])
 
     def _validate(self, row: Measurement) -> None:
-        start = time.monotonic()
+        start = monotonic()
         with torch.no_grad():
             train, valid = self._task.score(self.learner.candidate.eval())
         self.learner.network.train()
@@ -144,7 +144,7 @@ class _Loop:
         if not valid or valid.accuracy >= self.state.best_accuracy:
             self.state.best_accuracy = valid.accuracy if valid else -1.0
             self.state.best_step, self.learner.best = self.state.step, self.learner.snapshot()
-        self._validation_seconds = self._validation_seconds or time.monotonic() - start
+        self._validation_seconds = self._validation_seconds or monotonic() - start
 
     def _diverged(self) -> EarwiseError:
         return EarwiseError(
@@ -155,7 +155,7 @@ class _Loop:
     def save(self) -> None:
         save_checkpoint(self._folder / run_files.CHECKPOINT, self.state, self.learner.tensors())
         write_history(self._folder / run_files.METRICS, self.state.history)
-        self._saved_at = time.monotonic()
+        self._saved_at = monotonic()
 
 
 @contextmanager

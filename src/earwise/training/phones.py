@@ -56,7 +56,8 @@ class PhoneTask:
         return self._batches(step)
 
     def loss(self, logits: Tensor, targets: Tensor) -> Tensor:
-        return _summed_loss(logits, targets) / (targets != UNLABELLED).sum().clamp(min=1)
+        summed = _summed_loss(logits, targets, self._recipe.training.label_smoothing)
+        return summed / (targets != UNLABELLED).sum().clamp(min=1)
 
     def score(self, network: nn.Module) -> tuple[Score, Score | None]:
         assert isinstance(network, PhoneNetwork)
@@ -64,9 +65,13 @@ class PhoneTask:
         return _score(network, self.train_sample), valid
 
 
-def _summed_loss(logits: Tensor, targets: Tensor) -> Tensor:
+def _summed_loss(logits: Tensor, targets: Tensor, smoothing: float = 0.0) -> Tensor:
     return functional.cross_entropy(
-        logits.flatten(0, -2), targets.flatten(), ignore_index=UNLABELLED, reduction="sum"
+        logits.flatten(0, -2),
+        targets.flatten(),
+        ignore_index=UNLABELLED,
+        reduction="sum",
+        label_smoothing=smoothing,
     )
 
 

@@ -49,7 +49,8 @@ def new_recipe(name: PathLike | None, init: ModelFile | None) -> Recipe:
         return load_recipe(name or DEFAULT_RECIPE)
     earlier = init.metadata.recipe
     if name is None:
-        return recipe_of(earlier, str(init.path))
+        # The fast precision is the machine's, which may be another one now.
+        return changed(recipe_of(earlier, str(init.path)), {"precision": "auto"})
     kept = {table: earlier[table] for table in ("front_end", "network")}
     recipe = tables_of(load_recipe(name))
     if recipe["network"]["kind"] != kept["network"]["kind"]:

@@ -9,11 +9,11 @@ import torch
 
 from earwise.audio.windows import MARGIN_SAMPLES, WINDOW_SAMPLES
 from earwise.corpora.corpus import Corpus
-from earwise.corpora.split import fingerprint
+from earwise.corpora.split import Split, fingerprint
 from earwise.evaluation.examples import example_of
 from earwise.evaluation.findings import Findings
 from earwise.evaluation.phone_metrics import PhoneScores, PhoneTally, track_of
-from earwise.evaluation.report import report
+from earwise.evaluation.report import render
 from earwise.files import write_text
 from earwise.networks.front_ends import FrontEnd
 from earwise.runtime import run_files
@@ -54,7 +54,7 @@ def describe(
     task: PhoneTask,
     front_end: FrontEnd,
     train: Frames,
-    valid: Frames,
+    split: Split,
 ) -> Metadata:
     assert recipe.decoder.least_frames
     return Metadata(
@@ -73,19 +73,24 @@ def describe(
             utterances=len(train.utterances),
             speakers=len({utterance.speaker for utterance in train.utterances} - {None}),
             hours=round(train.real_count / FRAME_RATE / 3600, 3),
-            held_out=[fingerprint(utterance) for utterance in valid.utterances],
+            held_out=[fingerprint(utterance) for utterance in split.valid],
         ),
     )
 
 
 def write_results(
-    folder: Path, metadata: Metadata, task: PhoneTask, front_end: FrontEnd, outcome: Outcome
-) -> TrainedRun:
+    folder: Path,
+    name: str,
+    metadata: Metadata,
+    task: PhoneTask,
+    front_end: FrontEnd,
+    outcome: Outcome,
+) -> PhoneScores:
     export(folder / run_files.MODEL, front_end, task.network, metadata)
     findings = _findings(metadata, task, outcome)
     write_text(folder / run_files.FINDINGS, msgspec.json.encode(findings).decode())
-    report([folder], folder / run_files.REPORT, force=True)
-    return TrainedRun(folder, outcome.state.step, findings.scores)
+    write_text(folder / run_files.REPORT, render({name: folder}))
+    return findings.scores
 
 
 @torch.no_grad()

@@ -1,5 +1,6 @@
-"""The files of a run."""
+"""Claiming a run's folder, so that nothing in it is lost."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,17 +10,32 @@ from filelock import FileLock, Timeout
 from earwise.errors import EarwiseError
 from earwise.runtime import run_files
 
+# With --force the new run is written here, and the old one stays until the new one has a model.
+_REPLACEMENT = ".replacement"
+
+
+def to_resume(folder: Path) -> Path | None:
+    """Where the latest checkpoint is, if there is one."""
+    places = folder / _REPLACEMENT, folder
+    return next((place for place in places if (place / run_files.CHECKPOINT).exists()), None)
+
+
+def _holds_run(folder: Path) -> bool:
+    return any((folder / name).exists() for name in run_files.ALL)
+
 
 def check_free(folder: Path, *, resume: bool, force: bool) -> None:
+    if resume and force:
+        raise EarwiseError("--resume keeps the run and --force replaces it. Give one of them.")
     if folder.exists() and not folder.is_dir():
         raise EarwiseError(f"{folder} is a file. Give a folder's name to --out.")
-    if force or (resume and (folder / run_files.CHECKPOINT).exists()):
+    if force or (resume and to_resume(folder)):
         return
     if resume and (folder / run_files.MODEL).exists():
         raise EarwiseError(f"{folder} has no checkpoint. Start a new run with --init {folder}.")
     # A run that was killed before its first checkpoint has left its split, and starts again.
     unstarted = resume and (folder / run_files.SPLIT).exists()
-    if not unstarted and any((folder / name).exists() for name in run_files.ALL):
+    if _holds_run(folder) and not unstarted:
         raise EarwiseError(
             f"{folder} already holds a run. Choose another --out, carry it on with --resume, "
             "or replace it with --force."
@@ -27,7 +43,26 @@ def check_free(folder: Path, *, resume: bool, force: bool) -> None:
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
+def claimed(folder: Path, *, resume: bool, force: bool) -> Iterator[Path]:
+    """Lock the folder, and give the place to write the run's files."""
+    replacement = folder / _REPLACEMENT
+    with _locked(folder):
+        check_free(folder, resume=resume, force=force)  # another run may have finished since
+        place = to_resume(folder) if resume else None
+        if place is None:
+            shutil.rmtree(replacement, ignore_errors=True)
+            place = replacement if force and _holds_run(folder) else folder
+        for leftover in place.glob(".*.partial"):
+            leftover.unlink()
+        yield place
+        if place == replacement:
+            for name in run_files.ALL:
+                (replacement / name).replace(folder / name)
+            shutil.rmtree(replacement)
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
     lock = FileLock(folder / ".lock", blocking=False)
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -37,8 +72,6 @@ def locked(folder: Path) -> Iterator[None]:
     except OSError as error:
         raise EarwiseError(f"{folder}: {error.strerror}. Choose another --out.") from error
     try:
-        for leftover in folder.glob(".*.partial"):
-            leftover.unlink()
         yield
     finally:
         lock.release()

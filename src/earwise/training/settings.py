@@ -1,6 +1,6 @@
 """The tables of a recipe that the loop itself reads, whatever the task."""
 
-from earwise.bounds import Count, Natural, Positive, Settings
+from earwise.bounds import Count, Natural, Positive, Settings, Share
 from earwise.training.hardware import Precision
 from earwise.training.optimisers import OptimiserSettings
 from earwise.training.schedule import ScheduleSettings
@@ -10,6 +10,7 @@ class TrainingSettings(Settings, frozen=True):
     seed: Natural = 0
     precision: Precision | None = None
     average_steps: Natural = 0
+    label_smoothing: Share = 0.0
 
 
 class Budget(Settings, frozen=True):

@@ -47,7 +47,7 @@ _SIZES = {
 }
 # Timing stops after the gradients; the optimiser and validation add about this much.
 _STEP_OVERHEAD = 1.25
-_VALIDATION_SHARE = 0.06
+_VALIDATION_SHARE = 0.02
 _LEAST_SCORED_FRAMES = 15_000
 _MOST_SCORED_FRAMES = 600_000
 

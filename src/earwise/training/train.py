@@ -26,7 +26,7 @@ from earwise.training.phones import PhoneTask
 from earwise.training.progress import OnProgress, Progress
 from earwise.training.recipe import Recipe, changed, recipe_text
 from earwise.training.results import TrainedRun, describe, write_results
-from earwise.training.run_folder import check_free, locked
+from earwise.training.run_folder import check_free, claimed, to_resume
 from earwise.training.warm_start import warm_start
 from earwise.workflows.answers import check_takes
 
@@ -64,9 +64,7 @@ def train(
     started, folder = started or time.monotonic(), Path(out)
     if task != "phones":
         raise EarwiseError(f"Earwise cannot train '{task}'. The one task so far is 'phones'.")
-    if resume and force:
-        raise EarwiseError("--resume keeps the run and --force replaces it. Give one of them.")
-    resuming = resume and (folder / run_files.CHECKPOINT).exists()
+    resuming = to_resume(folder) if resume else None
     check_free(folder, resume=resume, force=force)
     chosen_device = choose_device(device)
     changes = {**(settings or {}), **({} if seed is None else {"training.seed": seed})}
@@ -75,7 +73,7 @@ def train(
 
     def asked_for(name: PathLike | None) -> Recipe:
         if resuming:
-            return plan.with_budget(plan.resumed_recipe(folder, name, changes), budget)
+            return plan.with_budget(plan.resumed_recipe(resuming, name, changes), budget)
         return changed(plan.with_budget(plan.new_recipe(name, start_from), budget), changes)
 
     chosen = asked_for(recipe)  # before the data is read, so that a slip is answered at once
@@ -90,7 +88,7 @@ def train(
         chosen = asked_for(None if resuming or start_from else ROW_RECIPE)
     chosen = sizing.suited_to_contents(chosen, corpus)
     split = (
-        plan.resumed_split(folder, corpus)
+        plan.resumed_split(resuming, corpus)
         if resuming
         else plan.choose_split(corpus, chosen, start_from)
     )
@@ -102,28 +100,26 @@ def train(
     phones = PhoneTask(chosen, corpus, train_frames, valid_frames)
     if start_from:
         warm_start(phones.network, start_from, corpus)
-    metadata = describe(chosen, corpus, phones, front_end, train_frames, valid_frames)
+    metadata = describe(chosen, corpus, phones, front_end, train_frames, split)
     _announce(chosen, corpus, metadata, split.method, str(chosen_device))
 
-    with locked(folder):
+    with claimed(folder, resume=resume, force=force) as place:
         if not resuming:
-            check_free(folder, resume=resume, force=force)  # another run may have finished since
-            for name in run_files.ALL:
-                (folder / name).unlink(missing_ok=True)
             saved_split = msgspec.json.encode(plan.SavedSplit.of(split))
-            write_text(folder / run_files.SPLIT, saved_split.decode())
-        write_text(folder / run_files.RECIPE, recipe_text(chosen))
+            write_text(place / run_files.SPLIT, saved_split.decode())
+        write_text(place / run_files.RECIPE, recipe_text(chosen))
         outcome = fit(
             phones.network,
             phones,
             chosen,
-            folder,
-            resume=resuming,
+            place,
+            resume=bool(resuming),
             started=started,
             reserved_seconds=_FINISHING_SECONDS,
             on_step=lambda state: on_progress(_progress(state)),
         )
-        run = write_results(folder, metadata, phones, front_end, outcome)
+        scores = write_results(place, folder.resolve().name, metadata, phones, front_end, outcome)
+    run = TrainedRun(folder, outcome.state.step, scores)
     if outcome.interrupted:
         log.warning("Stopped. %s is the best model so far; --resume carries on.", run.model)
         raise KeyboardInterrupt
