@@ -67,6 +67,7 @@ def test_a_transcript_is_not_timed_labels(tmp_path, text):
     ("text", "cause"),
     [
         ("0\t0.2\ta\n0.2\tx\tb\n", "a.txt, line 2"),
+        ("-0.1\t0.2\ta\n0.2\t0.4\tb\n", "a.txt, line 1"),
         ("0\t0.3\ta\n0.1\t0.4\tb\n", "overlaps"),
         ("0\t3\ta\n", "lasts 0.50 s, but its labels run to 3.00 s"),
     ],

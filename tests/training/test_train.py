@@ -8,8 +8,9 @@ import time
 import numpy as np
 import pytest
 import safetensors.torch
+import soundfile
 import torch
-from support import DEMO, OUTSIDE, QUICK, make_libriphone, needs_outside_files
+from support import DEMO, OUTSIDE, QUICK, make_cmu, make_libriphone, needs_outside_files
 
 import earwise
 from earwise import EarwiseError
@@ -237,3 +238,21 @@ def test_export_fails_if_it_disagrees_with_pytorch(data, tmp_path, monkeypatch):
     with pytest.raises(EarwiseError, match="differ from PyTorch"):
         earwise.train("phones", data, tmp_path / "run", steps=1, settings=QUICK)
     assert not (tmp_path / "run" / run_files.MODEL).exists()
+
+
+def test_the_cache_follows_a_folder_whose_features_change_width(tmp_path):
+    for width in (15, 28):
+        make_cmu(tmp_path / "data", width)
+        run = earwise.train(
+            "phones", tmp_path / "data", tmp_path / str(width), steps=60, settings=QUICK
+        )
+        assert earwise.evaluate(run, tmp_path / "data").frame_accuracy > 0.9
+
+
+def test_one_long_recording_trains_and_is_sampled_in_part(speech, tmp_path):
+    (tmp_path / "data").mkdir()
+    soundfile.write(tmp_path / "data/a.wav", np.resize(speech, 16_000 * 100), 16_000)
+    (tmp_path / "data/a.txt").write_text("0\t50\ta\n50\t100\tb\n")
+    settings = QUICK | {"scored_frames": 3_000}
+    run = earwise.train("phones", tmp_path / "data", tmp_path / "run", steps=2, settings=settings)
+    assert run.scores.frames == 4_000 and "nothing was held out" in run.scores.scored

@@ -41,7 +41,7 @@ def predict(
 
 def label(
     audio: Annotated[list[Path], Argument(help="Recordings, or folders of them.")],
-    model: Annotated[Path, Option(help="A .onnx file or a run's folder.")],
+    models: Annotated[list[Path], Option("--model", help="A .onnx file or a run's folder.")],
     format: Annotated[
         str | None, Option(metavar="table|json|textgrid", help="By default, as --out ends.")
     ] = None,
@@ -52,10 +52,12 @@ def label(
     """Give the phone timeline of each recording."""
     from earwise.workflows.label import find_recordings, label_all, plan_outputs
 
+    if len(models) > 1:
+        raise EarwiseError("Each of these models would fill the phones tier. Give one --model.")
     recordings = find_recordings(audio)
     format, targets = plan_outputs(audio, recordings, out, format and format.lower(), force)
     failures = printed = 0
-    for number, result in enumerate(label_all(model, list(recordings), channel)):
+    for number, result in enumerate(label_all(models[0], list(recordings), channel)):
         if isinstance(result, EarwiseError):
             log.error("Error: %s", result)
             failures += 1

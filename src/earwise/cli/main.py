@@ -3,6 +3,7 @@
 import io
 import logging
 import sys
+import warnings
 
 import typer
 
@@ -29,6 +30,7 @@ app.command()(commands.report)
 def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # Windows would write a legacy code page to pipes
+    warnings.filterwarnings("ignore", "Detected pickle protocol")  # a damaged .pt, named anyway
     log = logging.getLogger("earwise")
     log.handlers = [StandardErrorHandler()]
     log.setLevel(logging.INFO)

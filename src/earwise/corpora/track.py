@@ -60,8 +60,12 @@ class Track:
                 f"{path}: lasts {seconds:.2f} s, but its labels run to "
                 f"{self.frames / FRAME_RATE:.2f} s. Check that they belong to this recording."
             )
+        return self.resized(frames)
+
+    def resized(self, frames: int) -> "Track":
         runs = int(np.searchsorted(self.ends, frames)) + 1
-        classes = np.append(self.classes, np.int16(self.tail))[:runs]
+        tail = UNLABELLED if self.tail is None else self.tail
+        classes = np.append(self.classes, np.int16(tail))[:runs]
         return Track(classes, np.append(self.ends[: runs - 1], np.int32(frames)), self.tail)
 
 

@@ -74,4 +74,4 @@ class Mlp(nn.Module):
         if self.settings.padding == "edge":
             return fetch(inside)
         frames = fetch(inside)
-        return frames * (inside == wanted).unsqueeze(2).to(frames, non_blocking=True)
+        return frames * (inside == wanted).unsqueeze(2).to(frames, non_blocking=frames.is_cuda)

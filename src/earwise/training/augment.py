@@ -11,9 +11,14 @@ from earwise.bounds import Settings, Share
 from earwise.corpora.corpus import Contents
 from earwise.networks.front_ends import LIBRIPHONE_BANDS, FrontEndSettings
 from earwise.networks.kaldi import cosine_basis
+from earwise.training.hardware import sent
 
 _FRAMES_A_WOBBLE = 12
 _LONGEST_MASK_FRAMES = 10
+# An MLP's batch has thousands of windows, which share this many maps.
+_MOST_MAPS = 128
+# Wider features than this hold deltas or stacked frames beside their cepstra.
+_MOST_CEPSTRA = 28
 # How the deviation of a cepstral coefficient of speech falls with its number.
 _CEPSTRAL_DECAY = 1.1
 _LOWEST_CUTOFF = 0.68  # of the bands: 3.4 kHz, a telephone's limit
@@ -52,10 +57,9 @@ class Augmenter:
         self._is_log_mel = contents == "audio" and front_end.kind == "log-mel"
         width = len(mean)
         self._to_bands = self._from_bands = torch.eye(width)
-        self._can_warp = self._is_log_mel
-        if not self._is_log_mel and width <= LIBRIPHONE_BANDS and contents != "stored features":
-            self._can_warp = True
-            basis = cosine_basis(LIBRIPHONE_BANDS, width)
+        self._can_warp = self._is_log_mel or width <= _MOST_CEPSTRA
+        if self._can_warp and not self._is_log_mel:
+            basis = cosine_basis(max(LIBRIPHONE_BANDS, width), width)
             deviations = (1 + torch.arange(width)) ** -_CEPSTRAL_DECAY
             self._to_bands, self._from_bands = (basis * deviations).T, basis / deviations
 
@@ -68,29 +72,34 @@ class Augmenter:
         return (steps.cumsum(dim=1) - steps[:, :1]).round().long()
 
     def __call__(self, features: Tensor) -> Tensor:
-        """(slices, frames, width). Warp, colour and mix are one affine map for each slice."""
+        """(slices, frames, width), changed by one affine map a slice, and then masked."""
         slices, frames, width = features.shape
-        settings, strength = self._settings, self._strength
-        colour = strength * settings.colour
-        matrix = torch.diag_embed(1 + colour / 2 * self._smooth_noise(slices, width))
-        matrix += strength * settings.mix / width**0.5 * torch.randn(slices, width, width)
-        if self._can_warp:
-            matrix = self._warp(slices) @ matrix
-        affine = torch.cat([matrix, colour * self._smooth_noise(slices, width)[:, None]], dim=1)
-        if self._is_log_mel and settings.band_limit:
-            cutoffs = width * (_LOWEST_CUTOFF + (1 - _LOWEST_CUTOFF) * torch.rand(slices, 1, 1))
-            limited = torch.rand(slices, 1, 1) < settings.band_limit
-            affine *= ~(limited & (torch.arange(width) > cutoffs))
-        affine = affine.to(features.device, non_blocking=True)
+        maps = sent(self._affine_maps(min(slices, _MOST_MAPS), width), features.device)
+        maps = maps.repeat(-(-slices // len(maps)), 1, 1)[:slices]
         scaled = (features - self._mean) / self._deviation
-        scaled = torch.baddbmm(affine[:, width:], scaled, affine[:, :width])
-        if masks := round(strength * settings.time_masks * frames / (_LONGEST_MASK_FRAMES / 2)):
+        scaled = torch.baddbmm(maps[:, width:], scaled, maps[:, :width])
+        masked_frames = self._strength * self._settings.time_masks * frames
+        if masks := round(masked_frames / (_LONGEST_MASK_FRAMES / 2)):
             since = torch.arange(frames) - torch.randint(frames, (slices, masks, 1))
-            masked = (since >= 0) & (
-                since < torch.randint(_LONGEST_MASK_FRAMES, (slices, masks, 1))
-            )
-            scaled = scaled * ~masked.any(dim=1)[..., None].to(scaled.device, non_blocking=True)
+            lengths = torch.randint(_LONGEST_MASK_FRAMES + 1, (slices, masks, 1))
+            masked = ((since >= 0) & (since < lengths)).any(dim=1)
+            scaled = scaled.masked_fill(sent(masked[..., None], scaled.device), 0)
         return torch.addcmul(self._mean, scaled, self._deviation)
+
+    def _affine_maps(self, count: int, width: int) -> Tensor:
+        """(count, width + 1, width): a matrix, with an offset as its last row."""
+        settings = self._settings
+        colour = self._strength * settings.colour
+        matrices = torch.diag_embed(1 + colour / 2 * self._smooth_noise(count, width))
+        matrices += self._strength * settings.mix / width**0.5 * torch.randn(count, width, width)
+        if self._can_warp:
+            matrices = self._warp(count) @ matrices
+        maps = torch.cat([matrices, colour * self._smooth_noise(count, width)[:, None]], dim=1)
+        if self._is_log_mel and settings.band_limit:
+            cutoffs = width * (_LOWEST_CUTOFF + (1 - _LOWEST_CUTOFF) * torch.rand(count, 1, 1))
+            limited = torch.rand(count, 1, 1) < settings.band_limit
+            maps *= ~(limited & (torch.arange(width) > cutoffs))
+        return maps
 
     def _smooth_noise(self, slices: int, width: int) -> Tensor:
         """Unit noise a column. Neighbouring mel bands move together, as under a real filter."""

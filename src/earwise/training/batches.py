@@ -11,6 +11,7 @@ from earwise.corpora.track import UNLABELLED
 from earwise.networks.mlp import Mlp
 from earwise.training.augment import Augmenter
 from earwise.training.frames import Frames
+from earwise.training.hardware import sent
 from earwise.training.task import Batch
 from earwise.units import Integers
 
@@ -125,6 +126,6 @@ class UtteranceBatches(Batches):
         places = starts + offsets.minimum(lengths - 1)
         features, targets = self._frames.features_at(places), self._frames.targets_at(places)
         features = self._augmenter(features) if self._augmenter else features
-        padding = (offsets >= lengths).to(targets.device, non_blocking=True)
-        lengths = lengths[:, 0].to(targets.device, non_blocking=True)
+        padding = sent(offsets >= lengths, targets.device)
+        lengths = sent(lengths[:, 0], targets.device)
         return Batch((features, lengths), targets.masked_fill(padding, UNLABELLED))

@@ -19,6 +19,7 @@ import torch
 from filelock import FileLock
 
 from earwise.audio.windows import windows
+from earwise.corpora.corpus import Corpus
 from earwise.corpora.sources import FeatureFile, Source
 from earwise.errors import EarwiseError
 from earwise.files import replacing
@@ -51,12 +52,12 @@ def cache_folder() -> Path:
 
 
 def cached_features(
-    root: Path,
+    corpus: Corpus,
     sources: Sequence[CachedSource],
     front_end: FrontEnd,
     on_progress: Callable[[float], None],
 ) -> CachedFeatures:
-    identity = repr((_VERSION, root.resolve(), front_end.settings))
+    identity = repr((_VERSION, corpus.root.resolve(), corpus.features, front_end.settings))
     folder = cache_folder() / "features" / hashlib.sha256(identity.encode()).hexdigest()[:20]
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -14,12 +14,15 @@ from earwise.corpora.track import UNLABELLED
 from earwise.errors import EarwiseError
 from earwise.networks.front_ends import FrontEnd
 from earwise.training.feature_cache import CachedSource, cached_features
+from earwise.training.hardware import sent
 from earwise.training.quiet import QUIET_SECONDS, QuietSound
 from earwise.units import FRAME_RATE, Integers
 
 _QUIET_SHARE = 0.01
 _LEAST_QUIET_SOUNDS = 4
 _MOST_DEVICE_MEMORY = 0.5
+_WHOLE_FRAMES = 4_000
+_LEAST_SAMPLED = 8
 
 
 @dataclass(frozen=True)
@@ -43,26 +46,31 @@ class Frames:
         return int(self.lengths[: len(self.utterances)].sum())
 
     def features_at(self, places: Tensor) -> Tensor:
-        flat = places.flatten().to(self.features.device, non_blocking=True)
-        rows = self.features.index_select(0, flat).to(self.device, non_blocking=True)
+        flat = sent(places.flatten(), self.features.device)
+        rows = sent(self.features.index_select(0, flat), self.device)
         return rows.view(*places.shape, -1).float()
 
     def targets_at(self, places: Tensor) -> Tensor:
-        return self.targets.take(places).long().to(self.device, non_blocking=True)
+        return sent(self.targets.take(places).long(), self.device)
 
     def places_of(self, utterance: int) -> Tensor:
         return torch.arange(int(self.lengths[utterance])) + int(self.starts[utterance])
 
     def sample(self, frames: int) -> "Frames":
-        """Whole real utterances, always the same ones, that hold about that many frames."""
+        """Real utterances, always the same ones, that hold about that many frames.
+
+        They are whole, but for long recordings, which give their beginnings.
+        """
         order = np.random.default_rng(0).permutation(len(self.utterances))
-        chosen = order[: np.searchsorted(self.lengths[order].cumsum(), frames) + 1]
-        return replace(
-            self,
-            starts=self.starts[chosen],
-            lengths=self.lengths[chosen],
-            utterances=[self.utterances[each] for each in chosen],
-        )
+        even_share = frames // max(1, min(len(order), _LEAST_SAMPLED))
+        lengths = self.lengths[order].clip(max=max(_WHOLE_FRAMES, even_share))
+        lengths = lengths[: np.searchsorted(lengths.cumsum(), frames) + 1]
+        order = order[: len(lengths)]
+        utterances = [
+            replace(u, track=u.track and u.track.resized(length))
+            for u, length in zip((self.utterances[each] for each in order), lengths, strict=True)
+        ]
+        return replace(self, starts=self.starts[order], lengths=lengths, utterances=utterances)
 
 
 def load_frames(
@@ -76,7 +84,7 @@ def load_frames(
     utterances = split.train + split.valid
     quiet = _quiet_sounds(corpus, split)
     sources: list[CachedSource] = [*(u.source for u in utterances), *quiet]
-    cached = cached_features(corpus.root, sources, front_end, on_progress)
+    cached = cached_features(corpus, sources, front_end, on_progress)
     targets = np.full(len(cached.frames), UNLABELLED, np.int16)
     faults = list(corpus.faults)
     usable: tuple[list[Utterance], list[Utterance]] = [], []

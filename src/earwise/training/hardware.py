@@ -52,5 +52,10 @@ def best_seconds(work: Callable[[], object], device: torch.device, repeats: int)
     return min(times)
 
 
+def sent(tensor: torch.Tensor, device: torch.device) -> torch.Tensor:
+    """A copy to CUDA does not wait for the work queued there."""
+    return tensor.to(device, non_blocking=device.type == "cuda")
+
+
 def autocast(device: torch.device, precision: Precision | None) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=precision == "bfloat16")

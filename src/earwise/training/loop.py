@@ -58,11 +58,11 @@ def fit(
         loop.learner.restore(tensors)
     with _deferred_interrupt() as interrupt, torch.random.fork_rng(devices=[]), _no_denormals():
         loop.start_clock(started or monotonic(), reserved_seconds)
-        while loop.state.progress < 1 and not interrupt.is_set():
+        while not loop.state.step or (loop.state.progress < 1 and not interrupt.is_set()):
             loop.advance()
             on_step(loop.state)
         loop.save()
-        if interrupt.is_set() and loop.state.step:
+        if interrupt.is_set():
             # After saving, so that a resumed run chooses among the same weights as an unbroken one.
             loop.record(validate=True)
             write_history(folder / run_files.METRICS, loop.state.history)
@@ -89,7 +89,10 @@ class _Loop:
         self._deadline = self._wall_origin + 60 * (minutes or math.inf) - reserved_seconds
         if not state.step:
             self._deadline = max(self._deadline, now + _LEAST_SECONDS)
+        unfinished = state.progress < 1
         self._read_clock()
+        if unfinished:  # even with no time left, one step more has its latest weights validated
+            state.progress = min(state.progress, 1 - 1e-9)
 
     def _read_clock(self) -> None:
         state, now = self.state, monotonic()

@@ -30,9 +30,9 @@ _SIZES = {
     "gated-conv": (
         Size({"width": 64, "blocks": 4}, 12, 0, 0),
         Size({"width": 96, "blocks": 6}, 24, 1.5e6, 2e4),
-        Size({"width": 128, "blocks": 8}, 24, 8e6, 2e5),
-        Size({"width": 160, "blocks": 10}, 32, 25e6, 6e5),
-        Size({"width": 192, "blocks": 12}, 40, 50e6, 1e6),
+        Size({"width": 128, "blocks": 8}, 32, 8e6, 2e5),
+        Size({"width": 160, "blocks": 10}, 40, 25e6, 6e5),
+        Size({"width": 192, "blocks": 12}, 48, 50e6, 1e6),
         Size({"width": 256, "blocks": 14}, 64, 150e6, 2e6),
         Size({"width": 384, "blocks": 16}, 128, 600e6, 1e7),
     ),
@@ -122,7 +122,7 @@ def _step_seconds(task: PhoneTask, recipe: Recipe) -> float:
 
 def _strength(epochs: float) -> float:
     """Augmentation slows learning, so it pays only as far as the data is seen again."""
-    return round(min(2.0, 0.45 * math.log(1 + epochs)), 2)
+    return round(min(2.0, 0.55 * math.log(1 + epochs)), 2)
 
 
 def _least_duration(train: Frames) -> int:

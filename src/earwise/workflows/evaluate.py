@@ -46,7 +46,7 @@ def evaluate(model: PathLike | Model, data: PathLike, *, tier: str | None = None
             faults.append(fault)
     if not tally.utterances:
         raise faults[-1]
-    skip_or_stop(faults, tally.utterances)
+    skip_or_stop(faults, len(corpus.labelled()) - len(utterances) + tally.utterances)
     return tally.scores(scored)
 
 

@@ -7,6 +7,7 @@ from earwise.errors import EarwiseError
 from earwise.files import read_lines
 
 NUMBER = r"(\d+(?:[.,]\d*)?(?:[eE][-+]?\d+)?|\.\d+)"
+_HOLDS_A_TIME = re.compile(r"(^|\s)-?\d+[.,]\d+\s|^-?\d+\s+-?\d")
 
 
 def number(text: str) -> float:
@@ -16,15 +17,16 @@ def number(text: str) -> float:
 def matching_rows(
     path: Path, row: re.Pattern[str], form: str, ignored: re.Pattern[str] | None = None
 ) -> list[tuple[str, ...]]:
-    """Each row's groups. Titles above the first row are passed over; later strays are errors."""
+    """Each row's groups. Titles above the rows are passed over; any other stray is an error."""
     rows: list[tuple[str, ...]] = []
+    strays = []
     for line_number, line in read_lines(path):
         if not line.strip(",;\t ") or (ignored and ignored.match(line)):
             continue
         if match := row.fullmatch(line):
             rows.append(match.groups(""))
-        elif rows:
-            raise EarwiseError(
-                f"{path}, line {line_number}: {line[:60]!r} is not '{form}'. Correct that line."
-            )
+        elif rows or _HOLDS_A_TIME.search(line):
+            strays.append(f"line {line_number}: {line[:60]!r}")
+    if rows and strays:
+        raise EarwiseError(f"{path}, {strays[0]} is not '{form}'. Correct that line.")
     return rows
