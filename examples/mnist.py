@@ -31,7 +31,7 @@ class Digits:
         self.training = len(images) * 9 // 10
         self.steps_per_epoch = -(-self.training // BATCH)
 
-    def batch(self, step: int) -> Batch:
+    def batch(self, step: int, progress: float) -> Batch:
         epoch, number = divmod(step, self.steps_per_epoch)
         order = torch.randperm(self.training, generator=torch.Generator().manual_seed(epoch))
         chosen = order[number * BATCH :][:BATCH]

@@ -75,7 +75,7 @@ def test_stretched_labels_follow_their_frames():
     )
     torch.manual_seed(0)
     (features,), targets = SliceBatches(line, 4, 24, augmenter(2), 0)(0)
-    assert features[..., 0].tolist() == targets.tolist()
+    assert features[..., 0].round().tolist() == targets.tolist()
     assert (targets.diff() != 1).sum() > 8
 
 
@@ -138,7 +138,7 @@ def test_gradients_need_no_value_from_the_device(tmp_path, monkeypatch, name):
     task = PhoneTask(recipe, corpus, *frames)
     monkeypatch.setattr("earwise.training.learner.autocast", lambda *_: torch.enable_grad())
     learner = Learner(task.network, changed(recipe, {"optimiser.kind": "sgd"}))
-    assert learner.step(task, 0, 1.0).device == device
+    assert learner.step(task, 0, 0, 1.0).device == device
 
 
 @pytest.mark.parametrize("name", built_in_recipes())

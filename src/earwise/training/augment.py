@@ -25,7 +25,7 @@ _LOWEST_CUTOFF = 0.68  # of the bands: 3.4 kHz, a telephone's limit
 
 
 class AugmentSettings(Settings, frozen=True):
-    """All but `band_limit` are multiplied by `strength`."""
+    """`strength` multiplies the settings from `stretch` to `time_masks`."""
 
     strength: Annotated[float, Meta(ge=0, le=3)] | None = 0.0
     stretch: Share = 0.12
@@ -35,6 +35,7 @@ class AugmentSettings(Settings, frozen=True):
     mix: Share = 0.11
     time_masks: Share = 0.0
     band_limit: Share = 0.0
+    clean_share: Share = 0.1
 
 
 def _uniform(*shape: int) -> Tensor:
@@ -62,6 +63,11 @@ class Augmenter:
             basis = cosine_basis(max(LIBRIPHONE_BANDS, width), width)
             deviations = (1 + torch.arange(width)) ** -_CEPSTRAL_DECAY
             self._to_bands, self._from_bands = (basis * deviations).T, basis / deviations
+
+    def follow(self, progress: float) -> None:
+        """A run ends on unchanged speech, which is what the model will be given."""
+        clean = progress >= 1 - self._settings.clean_share
+        self._strength = 0.0 if clean else self._settings.strength or 0.0
 
     def frame_offsets(self, slices: int, frames: int) -> Tensor:
         """Where each frame of a slice is read from: the tempo varies between and within slices."""

@@ -32,19 +32,19 @@ class Learner:
     def snapshot(self) -> dict[str, Tensor]:
         return {name: tensor.clone() for name, tensor in self.candidate.state_dict().items()}
 
-    def gradients(self, task: Task, step: int) -> Tensor:
+    def gradients(self, task: Task, step: int, progress: float) -> Tensor:
         """Back-propagate one batch. The loss stays on the device, so that nothing waits for it."""
         training = self._settings.training
         _seed(self.device, hash((training.seed, step)) % 2**32)
-        inputs, targets = task.batch(step)
+        inputs, targets = task.batch(step, progress)
         with autocast(self.device, training.precision):
             logits = self.network(*inputs)
         loss = task.loss(logits.float(), targets)
         torch.autograd.backward(loss)
         return loss.detach()
 
-    def step(self, task: Task, step: int, rate_share: float) -> Tensor:
-        loss = self.gradients(task, step)
+    def step(self, task: Task, step: int, progress: float, rate_share: float) -> Tensor:
+        loss = self.gradients(task, step, progress)
         for optimiser in self._optimisers:
             for group in optimiser.param_groups:
                 group["lr"] = optimiser.defaults["lr"] * rate_share

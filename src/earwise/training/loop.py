@@ -109,7 +109,7 @@ class _Loop:
         along = state.step / self._total_steps if self._total_steps else before
         epoch = state.step / self._task.steps_per_epoch
         share = rate_share(self._settings.schedule, state.step, epoch, along)
-        self._losses.append(self.learner.step(self._task, state.step, share))
+        self._losses.append(self.learner.step(self._task, state.step, along, share))
         self._rate = share * self._settings.optimiser.rate
         state.step += 1
         self._read_clock()

@@ -38,8 +38,10 @@ class PhoneTask:
         if isinstance(self.network, GatedConv):
             self.network.mean.copy_(mean)
             self.network.deviation.copy_(deviation)
-        augmenter = Augmenter(recipe.augment, recipe.front_end, corpus.contents, mean, deviation)
-        self._batches = self._batches_for(train, augmenter)
+        self._augmenter = Augmenter(
+            recipe.augment, recipe.front_end, corpus.contents, mean, deviation
+        )
+        self._batches = self._batches_for(train, self._augmenter)
         self.steps_per_epoch = self._batches.steps_per_epoch
 
     def _batches_for(self, train: Frames, augmenter: Augmenter) -> Batches:
@@ -52,7 +54,8 @@ class PhoneTask:
             return WindowBatches(train, settings.size, self.network, wanted, seed)
         return UtteranceBatches(train, settings.size, wanted, seed)
 
-    def batch(self, step: int) -> Batch:
+    def batch(self, step: int, progress: float) -> Batch:
+        self._augmenter.follow(progress)
         return self._batches(step)
 
     def loss(self, logits: Tensor, targets: Tensor) -> Tensor:

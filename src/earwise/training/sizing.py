@@ -117,7 +117,7 @@ def _with_size(recipe: Recipe, size: Size) -> Recipe:
 
 def _step_seconds(task: PhoneTask, recipe: Recipe) -> float:
     learner = Learner(task.network, recipe)
-    return _STEP_OVERHEAD * best_seconds(lambda: learner.gradients(task, 0), learner.device, 3)
+    return _STEP_OVERHEAD * best_seconds(lambda: learner.gradients(task, 0, 0), learner.device, 3)
 
 
 def _strength(epochs: float) -> float:

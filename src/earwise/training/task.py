@@ -19,8 +19,8 @@ class Task(Protocol):
     @property
     def steps_per_epoch(self) -> int: ...
 
-    def batch(self, step: int) -> Batch:
-        """That step's batch. PyTorch's generator is seeded anew before each call."""
+    def batch(self, step: int, progress: float) -> Batch:
+        """`progress` runs from 0 to 1. PyTorch's generator is seeded anew before each call."""
 
     def loss(self, logits: Tensor, targets: Tensor) -> Tensor: ...
 
