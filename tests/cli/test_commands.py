@@ -13,7 +13,7 @@ CLIP = DEMO / "test/slt/slt-test-00.opus"
 
 def assert_one_message(finished, *words):
     assert finished.code == 1 and not finished.out
-    (line,) = finished.err.splitlines()
+    (line,) = (line for line in finished.err.splitlines() if not line.startswith("Reading"))
     assert all(word in line for word in words), line
 
 

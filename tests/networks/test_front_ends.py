@@ -35,8 +35,9 @@ def test_mfcc_is_kaldis(speech, bands, coefficients):
     np.testing.assert_allclose(ours, kaldi_features(speech, bands, coefficients), atol=1e-2)
 
 
-def test_normalising_removes_the_level(speech):
-    front_end, samples = LogMel(40, normalise=True), torch.from_numpy(speech)
+@pytest.mark.parametrize("front_end", [LogMel(40, normalise=True), Libriphone()])
+def test_normalising_removes_the_level(speech, front_end):
+    samples = torch.from_numpy(speech * 0.05 / speech.std())
     np.testing.assert_allclose(front_end(samples / 100), front_end(samples), atol=1e-2)
 
 

@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import earwise
-from earwise.cli.console import progress_bar
+from earwise.cli.console import progress_display
 from earwise.cli.options import Force, Tier
 from earwise.errors import EarwiseError
 from earwise.training.catalogue import descriptions
@@ -44,7 +44,7 @@ def train(
     """Train a model. RUN gets model.onnx, report.html and all that --resume needs."""
     started = time.monotonic()
     changes = dict(map(_setting, settings or []))
-    with progress_bar() as on_progress:
+    with progress_display() as on_progress:
         run = earwise.train(
             task,
             data,

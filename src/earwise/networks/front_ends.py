@@ -13,6 +13,7 @@ from earwise.networks.kaldi import LEAST_POWER, MelPower, cepstral_matrix
 LIBRIPHONE_BANDS, LIBRIPHONE_COEFFICIENTS = 23, 13
 _FLOOR_BELOW_SPEECH = 1e-6
 _LOUDNESS_EXPONENT = 0.25
+_QUIET_LEVEL, _USUAL_LEVEL = 0.005, 0.05
 
 
 class FrontEndSettings(Settings, frozen=True):
@@ -76,6 +77,9 @@ class Libriphone(nn.Module):
         self.register_buffer("with_deltas", torch.cat([same, delta, delta @ delta], dim=1))
 
     def forward(self, samples: Tensor) -> Tensor:
+        # Kaldi's floor would swallow a very quiet recording. Ordinary ones are left as they are.
+        level = (samples - samples.mean()).square().mean().sqrt().clamp(min=LEAST_POWER)
+        samples = samples * torch.where(level < _QUIET_LEVEL, _USUAL_LEVEL / level, 1.0)
         features: Tensor = self.mfcc(samples) @ self.with_deltas
         features = features - features[:1]  # so that constant input gives exact zeros
         centred = features - features.mean(dim=0)

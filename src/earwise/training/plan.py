@@ -4,12 +4,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-import msgspec
-
 from earwise.corpora.corpus import Corpus
 from earwise.corpora.layouts import pooled, read_corpus, require_labels
-from earwise.corpora.split import Split, fingerprint, saved_validation, split_corpus
-from earwise.errors import EarwiseError, reading
+from earwise.corpora.split import Split, saved_validation, split_corpus
+from earwise.errors import EarwiseError
 from earwise.files import PathLike
 from earwise.runtime import run_files
 from earwise.runtime.model_file import ModelFile
@@ -77,37 +75,8 @@ def choose_split(corpus: Corpus, recipe: Recipe, init: ModelFile | None) -> Spli
     if init and share != 0 and (corpus.course or not corpus.labelled("valid")):
         held = saved_validation(corpus, init.metadata.trained_on.held_out)
         held = [utterance for utterance in held if utterance.part != "test"]
-        held_sources = set(map(id, held))
-        train = [u for u in corpus.labelled("train", "valid") if id(u) not in held_sources]
+        held_ids = set(map(id, held))
+        train = [u for u in corpus.labelled("train", "valid") if id(u) not in held_ids]
         if held and train:
             return Split(train, held, f"as in {init.path}")
     return split_corpus(corpus, share)
-
-
-class SavedSplit(msgspec.Struct):
-    method: str
-    train: list[tuple[str, str]]
-    """Each utterance's name and fingerprint."""
-    valid: list[tuple[str, str]]
-
-    @classmethod
-    def of(cls, split: Split) -> "SavedSplit":
-        parts = ([(u.name, fingerprint(u)) for u in part] for part in (split.train, split.valid))
-        return cls(split.method, *parts)
-
-
-def resumed_split(folder: Path, corpus: Corpus) -> Split:
-    path = folder / run_files.SPLIT
-    try:
-        with reading(path):
-            saved = msgspec.json.decode(path.read_bytes(), type=SavedSplit)
-    except msgspec.DecodeError as error:
-        raise EarwiseError(f"{path}: damaged. Start a new run with --init {folder}.") from error
-    present = {(u.name, fingerprint(u)): u for u in corpus.labelled()}
-    for key in saved.train + saved.valid:
-        if key not in present:
-            raise EarwiseError(
-                f"{corpus.root}: {key[0]} is missing or relabelled since {folder} was started. "
-                f"Give the same data, or start a new run with --init {folder}."
-            )
-    return Split([present[k] for k in saved.train], [present[k] for k in saved.valid], saved.method)

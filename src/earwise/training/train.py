@@ -6,8 +6,6 @@ import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import msgspec
-
 from earwise.corpora.corpus import Corpus
 from earwise.errors import EarwiseError
 from earwise.files import PathLike, write_text
@@ -27,6 +25,7 @@ from earwise.training.progress import OnProgress, Progress
 from earwise.training.recipe import Recipe, changed, recipe_text
 from earwise.training.results import TrainedRun, describe, write_results
 from earwise.training.run_folder import check_free, claimed, to_resume
+from earwise.training.saved_split import load_split, save_split
 from earwise.training.warm_start import warm_start
 from earwise.workflows.answers import check_takes
 
@@ -88,9 +87,7 @@ def train(
         chosen = asked_for(None if resuming or start_from else ROW_RECIPE)
     chosen = sizing.suited_to_contents(chosen, corpus)
     split = (
-        plan.resumed_split(resuming, corpus)
-        if resuming
-        else plan.choose_split(corpus, chosen, start_from)
+        load_split(resuming, corpus) if resuming else plan.choose_split(corpus, chosen, start_from)
     )
     front_end = FrontEnd(chosen.front_end, corpus.contents)
     train_frames, valid_frames = load_frames(
@@ -105,8 +102,7 @@ def train(
 
     with claimed(folder, resume=resume, force=force) as place:
         if not resuming:
-            saved_split = msgspec.json.encode(plan.SavedSplit.of(split))
-            write_text(place / run_files.SPLIT, saved_split.decode())
+            save_split(place, split)
         write_text(place / run_files.RECIPE, recipe_text(chosen))
         outcome = fit(
             phones.network,

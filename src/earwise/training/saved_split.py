@@ -1,0 +1,52 @@
+"""A run's split.json, from which a resumed run takes the same utterances in the same order."""
+
+from collections import defaultdict, deque
+from pathlib import Path
+
+import msgspec
+
+from earwise.corpora.corpus import Corpus, Utterance
+from earwise.corpora.split import Split, fingerprint
+from earwise.errors import EarwiseError, reading
+from earwise.files import write_text
+from earwise.runtime import run_files
+
+_Key = tuple[str, str]
+
+
+class _SavedSplit(msgspec.Struct):
+    method: str
+    train: list[_Key]
+    valid: list[_Key]
+
+
+def _key(utterance: Utterance) -> _Key:
+    return utterance.name, fingerprint(utterance)
+
+
+def save_split(folder: Path, split: Split) -> None:
+    saved = _SavedSplit(split.method, list(map(_key, split.train)), list(map(_key, split.valid)))
+    write_text(folder / run_files.SPLIT, msgspec.json.encode(saved).decode())
+
+
+def load_split(folder: Path, corpus: Corpus) -> Split:
+    path = folder / run_files.SPLIT
+    try:
+        with reading(path):
+            saved = msgspec.json.decode(path.read_bytes(), type=_SavedSplit)
+    except msgspec.DecodeError as error:
+        raise EarwiseError(f"{path}: damaged. Start a new run with --init {folder}.") from error
+    # Two folders may hold versions of one recording, under the same name and labels.
+    present: dict[_Key, deque[Utterance]] = defaultdict(deque)
+    for utterance in corpus.labelled("train", "valid"):
+        present[_key(utterance)].append(utterance)
+
+    def take(key: _Key) -> Utterance:
+        if not present[key]:
+            raise EarwiseError(
+                f"{corpus.root}: {key[0]} is missing or relabelled since {folder} was started. "
+                f"Give the same data, or start a new run with --init {folder}."
+            )
+        return present[key].popleft()
+
+    return Split(list(map(take, saved.train)), list(map(take, saved.valid)), saved.method)
