@@ -48,7 +48,8 @@ class Learner:
         for optimiser in self._optimisers:
             for group in optimiser.param_groups:
                 group["lr"] = optimiser.defaults["lr"] * rate_share
-            optimiser.step()
+            with autocast(self.device, self._settings.training.precision):
+                optimiser.step()
             optimiser.zero_grad()
         if self.averaged is not None:
             reach = min(self._settings.training.average_steps, 1 + _LONGEST_AVERAGE_SHARE * step)

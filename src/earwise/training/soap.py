@@ -20,7 +20,10 @@ def _is_refresh_step(step: int) -> bool:
 
 
 class Soap(torch.optim.Optimizer):
-    """Matrices of one shape are stacked, so that each step is a few large products."""
+    """Matrices of one shape are stacked, so that each step is a few large products.
+
+    Under autocast those run in bfloat16, as the gradients did. The state stays float32.
+    """
 
     def __init__(self, matrices: Iterable[Tensor], lr: float, weight_decay: float) -> None:
         by_shape = defaultdict(list)
@@ -58,11 +61,12 @@ def _updates(state: dict[str, Any], gradients: Tensor) -> Tensor:
     if step < 20 or step % 2 == 0:
         for side in sides:
             along = gradients if side == "rows" else gradients.mT
-            state[f"{side}_covariance"].baddbmm_(along, along.mT, beta=_COVARIANCE_DECAY)
+            state[f"{side}_covariance"].mul_(_COVARIANCE_DECAY).add_(along @ along.mT)
     if _is_refresh_step(step):
         mean = _rotated(state, state["mean"], back=True)
-        for side in sides:
-            _refresh_basis(state, side, step)
+        with torch.autocast("cpu", enabled=False):
+            for side in sides:
+                _refresh_basis(state, side, step)
         state["mean"] = _rotated(state, mean)
     rotated = _rotated(state, gradients)
     state["mean"].lerp_(rotated, 1 - _BETAS[0])
@@ -76,7 +80,7 @@ def _rotated(state: dict[str, Any], values: Tensor, back: bool = False) -> Tenso
         values = (rows if back else rows.mT) @ values
     if (columns := state.get("columns_basis")) is not None:
         values = values @ (columns.mT if back else columns)
-    return values
+    return values.float()
 
 
 def _refresh_basis(state: dict[str, Any], side: str, step: int) -> None:
