@@ -68,9 +68,13 @@ def main(out: Path) -> None:
     for part, count in SENTENCES_A_VOICE.items():
         rows = []
         for voice in VOICES:
+            lines = []
             for number in range(count):
                 target = out / part / voice / f"{voice}-{part}-{number:02}.opus"
-                rows += speak(sentence(chance), voice, chance.uniform(0.85, 1.15), target)
+                text = sentence(chance)
+                rows += speak(text, voice, chance.uniform(0.85, 1.15), target)
+                lines.append(f"{target.stem} {text}\n")
+            (out / part / voice / f"{voice}.trans.txt").write_text("".join(lines))
         (out / part / "phones.ctm").write_text("".join(rows))
 
 

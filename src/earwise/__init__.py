@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Any
 from earwise.errors import EarwiseError, require
 
 if TYPE_CHECKING:
+    from earwise.evaluation.picture import plot
     from earwise.evaluation.report import report
     from earwise.timeline.segment import Segment
     from earwise.timeline.timeline import Timeline
     from earwise.training.train import train
+    from earwise.workflows.align import align
     from earwise.workflows.evaluate import evaluate
     from earwise.workflows.inspect import inspect
     from earwise.workflows.model import Model, load
@@ -24,9 +26,11 @@ __all__ = [
     "Model",
     "Segment",
     "Timeline",
+    "align",
     "evaluate",
     "inspect",
     "load",
+    "plot",
     "predict",
     "report",
     "train",
@@ -36,15 +40,18 @@ _MODULES = {
     "Model": "workflows.model",
     "Segment": "timeline.segment",
     "Timeline": "timeline.timeline",
+    "align": "workflows.align",
     "evaluate": "workflows.evaluate",
     "inspect": "workflows.inspect",
     "load": "workflows.model",
+    "plot": "evaluation.picture",
     "predict": "workflows.predict",
     "report": "evaluation.report",
     "train": "training.train",
 }
 _NEEDS = {
     "train": ("train", "Training", ("torch", "onnx", "safetensors", "matplotlib", "jinja2")),
+    "plot": ("plot", "A picture", ("matplotlib",)),
     "report": ("plot", "A report", ("matplotlib", "jinja2")),
 }
 

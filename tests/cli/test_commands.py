@@ -2,6 +2,7 @@ import json
 import shutil
 
 import pytest
+from matplotlib.image import imread
 from praatio import textgrid
 from support import DEMO, csv_rows, make_libriphone
 
@@ -86,11 +87,36 @@ def test_label_files_never_collide_or_replace_a_recording(cli, run, tmp_path):
     assert_one_message(cli("label", clips[0], *options, clips[0]), "recording's name")
 
 
-def test_what_label_writes_is_scored_as_its_own_labels(cli, run, tmp_path):
-    shutil.copy(CLIP, tmp_path)
-    cli("label", tmp_path, "--model", run.folder, "--format", "textgrid", "--out", tmp_path)
+@pytest.mark.parametrize("format", ["textgrid", "ctm", "audacity", "one ctm"])
+def test_what_label_writes_is_scored_as_its_own_labels(cli, run, tmp_path, format):
+    for number, name in enumerate(("telephone.opus", "take 2.1.opus")):
+        shutil.copy(CLIP.with_stem(f"slt-test-0{number}"), tmp_path / name)
+    options = "label", tmp_path, "--model", run.folder, "--format"
+    if format == "one ctm":
+        (tmp_path / "all.ctm").write_text(cli(*options, "ctm").out)
+    else:
+        cli(*options, format, "--out", tmp_path)
     scores = json.loads(cli("eval", run.folder, tmp_path, "--json").out)
-    assert (scores["frame_accuracy"], scores["phone_error_rate"]) == (1, 0)
+    assert (scores["utterances"], scores["frame_accuracy"], scores["phone_error_rate"]) == (2, 1, 0)
+
+
+def test_printed_recordings_are_never_confused(cli, run, tmp_path):
+    clips = [shutil.copy(CLIP, tmp_path / name) for name in ("a.opus", "a.ogg")]
+    options = "label", *clips, "--model", run.folder, "--format"
+    assert_one_message(cli(*options, "ctm"), "one name")
+    assert_one_message(cli(*options, "audacity"), "one recording")
+
+
+def test_label_draws_a_picture(cli, run, tmp_path):
+    clip = shutil.copy(CLIP, tmp_path / "$\\a$.opus")
+    options = "label", clip, "--model", run.folder, "--ipa", "--plot", tmp_path / "a.png"
+    assert "\tə\t" in cli(*options).out
+    assert imread(tmp_path / "a.png").std() > 0.1
+    assert_one_message(cli(*options), "already exists")
+
+
+def test_ipa_needs_named_phones(cli, libriphone_run):
+    assert_one_message(cli("label", CLIP, "--model", libriphone_run.folder, "--ipa"), "ARPAbet")
 
 
 def test_eval_prints_each_figure(cli, run):

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+from itertools import pairwise
 
 import pytest
 from hypothesis import given
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 from support import OUTSIDE, needs_outside_files
 
 from earwise import EarwiseError, Segment, Timeline
-from earwise.timeline.formats import textgrid
+from earwise.timeline.formats import audacity, textgrid
 
 AWKWARD_LABELS = ["=1+1", "<b>", 'say "a"', "a, b", "中文", "@", "ʃ"]
 AWKWARD = Timeline(
@@ -16,15 +17,51 @@ AWKWARD = Timeline(
 )
 
 
-@given(st.lists(st.tuples(st.integers(1, 500), st.sampled_from(AWKWARD_LABELS)), min_size=1))
-def test_a_textgrid_reads_back_as_written(tmp_path_factory, runs):
+def timeline_of(runs):
     segments, frame = [], 0
     for length, label in runs:
         segments.append(Segment(frame / 100, (frame + length) / 100, label))
         frame += length
-    path = tmp_path_factory.mktemp("grid") / "a.TextGrid"
-    Timeline("a.wav", frame / 100, {"phones": segments}).save(path)
-    assert textgrid.read(path) == segments
+    return Timeline("a.wav", frame / 100, {"phones": segments})
+
+
+def mouth_cues(runs):
+    cues = json.loads(timeline_of(runs).render("rhubarb"))["mouthCues"]
+    return [(round(100 * cue["start"]), round(100 * cue["end"]), cue["value"]) for cue in cues]
+
+
+@given(st.lists(st.tuples(st.integers(1, 500), st.sampled_from(AWKWARD_LABELS)), min_size=2))
+def test_label_files_read_back_as_written(tmp_path_factory, runs):
+    timeline, folder = timeline_of(runs), tmp_path_factory.mktemp("labels")
+    for name, read in {"a.TextGrid": textgrid.read, "a.txt": audacity.read}.items():
+        timeline.save(folder / name)
+        assert read(folder / name) == timeline.tiers["phones"]
+
+
+def test_nists_formats_keep_their_fields():
+    timeline = Timeline("x/a b.wav", 2, {"phones": [Segment(0, 1, "SIL"), Segment(1, 1.5, "p q")]})
+    assert timeline.render("ctm").splitlines()[1] == "a_b 1 1.000 0.500 p_q 1.0000"
+    assert timeline.render("rttm") == "SPEAKER a_b 1 1.000 0.500 <NA> <NA> p_q 1.0000 <NA>\n"
+
+
+def test_mouth_shapes_follow_the_phones(tmp_path):
+    runs = [(10, "SIL"), (8, "M"), (20, "AY1"), (9, "l"), (12, "AY"), (10, "SIL")]
+    assert [cue[2] for cue in mouth_cues(runs)] == list("XADBHDBX")
+    timeline_of(runs).save(tmp_path / "a.rhubarb.json")
+    assert json.loads((tmp_path / "a.rhubarb.json").read_text())["metadata"]["duration"] == 0.69
+
+
+@given(st.lists(st.tuples(st.integers(3, 15), st.sampled_from(["AA", "OW", "T", "L"])), min_size=6))
+def test_mouth_shapes_are_held_and_the_lips_still_close(runs):
+    cues = mouth_cues([*runs[:3], (3, "P"), *runs[3:]])
+    assert (cues[0][0], cues[-1][1]) == (0, 3 + sum(length for length, _ in runs))
+    assert all(a[1] == b[0] and a[2] != b[2] for a, b in pairwise(cues))
+    assert all(end - start >= 7 for start, end, _ in cues) and "A" in [cue[2] for cue in cues]
+
+
+def test_ipa():
+    timeline = timeline_of([(5, label) for label in ("SIL", "CH", "ER1", "ng")])
+    assert [s.label for s in timeline.in_ipa().tiers["phones"]] == ["SIL", "tʃ", "ɝ", "ŋ"]
 
 
 def test_labels_stay_text():

@@ -43,6 +43,16 @@ class AudioFile:
             raise EarwiseError(f"{self.path}: holds no sound. Record or export it again.")
         yield conformer.flush()
 
+    def excerpt(self, start: int, end: int) -> Floats:
+        """The 16 kHz samples from `start` to `end`. Nothing past them is decoded."""
+        pieces = []
+        for block in self:
+            pieces.append(block[max(0, start) : end].copy())
+            start, end = start - len(block), end - len(block)
+            if end <= 0:
+                break
+        return np.concatenate(pieces)
+
 
 def stated_duration(path: Path) -> Seconds:
     """The header's duration, which is quick to read. Decodes the file where there is none."""

@@ -8,7 +8,7 @@ import warnings
 import typer
 
 from earwise import __version__
-from earwise.cli import commands, train
+from earwise.cli import commands, timelines, train
 from earwise.cli.console import StandardErrorHandler
 from earwise.errors import EarwiseError
 
@@ -22,7 +22,8 @@ app = typer.Typer(
 app.command(epilog=train.recipe_list())(train.train)
 app.command("eval")(commands.evaluate)
 app.command()(commands.predict)
-app.command()(commands.label)
+app.command()(timelines.label)
+app.command()(timelines.align)
 app.command()(commands.inspect)
 app.command()(commands.report)
 

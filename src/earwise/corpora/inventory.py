@@ -4,33 +4,22 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
+from earwise.timeline.arpabet import arpabet
 from earwise.timeline.segment import SILENCE
 
 _SILENCES = {"", "#", "_", *"sil sp pau h# epi silence pause <sil> [sil] <eps> <p:> <p>".split()}
-_ARPABET_VOWELS = set("AA AE AH AO AW AX AXR AY EH ER EY IH IX IY OW OY UH UW UX".split())
-_ARPABET_OTHERS = set(
-    "B CH D DH DX EL EM EN F G HH HV JH K L M N NG NX P Q R S SH T TH V W WH Y Z ZH "
-    "BCL DCL GCL KCL PCL TCL AX-H ENG SPN NSN +SPN+ +NSN+".split()
-)
 
 
 def is_silence(label: str) -> bool:
     return label.lower() in _SILENCES
 
 
-def _arpabet(label: str) -> str | None:
-    upper = label.upper()
-    if upper.rstrip("012") in _ARPABET_VOWELS:
-        return upper.rstrip("012")
-    return upper if upper in _ARPABET_OTHERS else None
-
-
 def _identities(labels: Iterable[str]) -> dict[str, str]:
     """Stress and letter case count for nothing in ARPAbet, and may in any other inventory."""
     labels = set(labels)
     sounds = {label for label in labels if not is_silence(label)}
-    if all(map(_arpabet, sounds)):
-        identities = {label: _arpabet(label) or label for label in sounds}
+    if all(map(arpabet, sounds)):
+        identities = {label: arpabet(label) or label for label in sounds}
     else:
         identities = {label: unicodedata.normalize("NFC", label) for label in sounds}
     return dict.fromkeys(labels, SILENCE) | identities

@@ -6,6 +6,7 @@ import numpy as np
 import soundfile
 from matplotlib.image import imsave
 
+from earwise.audio.decode import AudioFile
 from earwise.corpora.corpus import Utterance
 from earwise.corpora.sources import Recording
 from earwise.corpora.track import UNLABELLED, Track
@@ -50,16 +51,12 @@ def example_of(utterance: Utterance, features: Floats, answer: Track, labels: li
 
 
 def _excerpt(recording: Recording, start_frame: int, end_frame: int) -> bytes | None:
-    start, end = start_frame * HOP_SAMPLES, end_frame * HOP_SAMPLES
-    pieces = []
     try:
-        for block in recording.blocks():
-            pieces.append(block[max(0, start) : end].copy())
-            start, end = start - len(block), end - len(block)
-            if end <= 0:
-                break
+        samples = AudioFile(recording.path).excerpt(
+            start_frame * HOP_SAMPLES, end_frame * HOP_SAMPLES
+        )
     except EarwiseError:  # moved since training began
         return None
     sound = io.BytesIO()
-    soundfile.write(sound, np.concatenate(pieces).clip(-1, 1), SAMPLE_RATE, format="WAV")
+    soundfile.write(sound, samples.clip(-1, 1), SAMPLE_RATE, format="WAV")
     return sound.getvalue()

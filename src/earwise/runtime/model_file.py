@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
+from earwise.audio.windows import Window
 from earwise.errors import EarwiseError, reading
 from earwise.files import PathLike
 from earwise.runtime import run_files
@@ -49,6 +50,9 @@ class ModelFile:
 
     def score_samples(self, samples: Floats) -> Floats:
         return self._run(samples=samples)
+
+    def score_window(self, window: Window) -> Floats:
+        return self.score_samples(window.samples)[window.kept_frames]
 
     def score_features(self, features: Floats) -> Floats:
         return self._run(features=features)

@@ -31,7 +31,7 @@ class RunStream:
         return [run for block in blocks for run in self.push(block)] + self.flush()
 
     def _decode(self, windows: Iterable[Window], *, last: bool) -> list[Run]:
-        scores = (self._model.score_samples(w.samples)[w.kept_frames] for w in windows)
+        scores = map(self._model.score_window, windows)
         return [run for block in scores for run in self._decoder.push(block, last=last)]
 
 

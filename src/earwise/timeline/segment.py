@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from earwise.units import Seconds
 
 SILENCE = "SIL"
+UNKNOWN = "_unknown_"
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from earwise.timeline.formats.rows import NUMBER, matching_rows, number
 from earwise.timeline.segment import Segment
+from earwise.timeline.timeline import Timeline
 
 _ROW = re.compile(rf"{NUMBER}\s+{NUMBER}(?:\s+(.*))?")
 _FREQUENCY_RANGE = re.compile(r"\\")
@@ -16,3 +17,9 @@ def read(path: Path) -> list[Segment]:
     if len(rows) == 1 and len(rows[0][2].split()) > 1:  # TIMIT's transcript: two times, then words
         return []
     return [Segment(number(start), number(end), label) for start, end, label in rows]
+
+
+def render(timeline: Timeline) -> str:
+    return "".join(
+        f"{s.start:.6f}\t{s.end:.6f}\t{' '.join(s.label.split())}\n" for s in timeline.finest_tier
+    )

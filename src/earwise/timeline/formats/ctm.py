@@ -5,8 +5,9 @@ from collections import defaultdict
 from pathlib import Path
 
 from earwise.errors import EarwiseError
-from earwise.timeline.formats.rows import NUMBER, matching_rows, number
+from earwise.timeline.formats.rows import NUMBER, field, matching_rows, number
 from earwise.timeline.segment import Segment
+from earwise.timeline.timeline import Timeline
 
 _FORM = "file channel start duration label"
 _ROW = re.compile(rf"(.+?)\s+\S+\s+{NUMBER}\s+{NUMBER}\s+(\S+)(?:\s+\S+)?")
@@ -22,3 +23,11 @@ def read(path: Path) -> dict[str, list[Segment]]:
     if not recordings:
         raise EarwiseError(f"{path}: has no row of the form '{_FORM}', with spaces between.")
     return dict(recordings)
+
+
+def render(timeline: Timeline) -> str:
+    name = field(timeline.name)
+    return "".join(
+        f"{name} 1 {s.start:.3f} {s.end - s.start:.3f} {field(s.label)} {s.score:.4f}\n"
+        for s in timeline.finest_tier
+    )

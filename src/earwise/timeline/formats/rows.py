@@ -14,6 +14,11 @@ def number(text: str) -> float:
     return float(text.replace(",", "."))  # Audacity and spreadsheets write the locale's comma
 
 
+def field(text: str) -> str:
+    """Text as one field of a row that is split at spaces."""
+    return "_".join(text.split())
+
+
 def matching_rows(
     path: Path, row: re.Pattern[str], form: str, ignored: re.Pattern[str] | None = None
 ) -> list[tuple[str, ...]]:

@@ -1,0 +1,170 @@
+"""Forced alignment: the best path of a transcript's phones through frame scores."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from earwise.runtime.phone_decoder import Run
+from earwise.units import Floats
+
+Ways = Sequence[tuple[int, ...]]
+"""A word's pronunciations, as numbers of labels."""
+UNTRANSCRIBED = -1
+"""The label of speech that the transcript leaves out."""
+
+# Long recordings go in windows, whose last part is only context for what comes before it.
+_WINDOW_FRAMES, _UNSETTLED_FRAMES = 4_000, 1_000
+_WORDS_A_WINDOW = 300
+# Costs are in nats. A frame's is how far its label's log probability lies below the best label's.
+_MOST_FRAME_COST = 8.0
+_PAUSE_COST = 2.0
+_UNTRANSCRIBED_COST, _UNTRANSCRIBED_FRAME_COST, _LEAST_UNTRANSCRIBED_FRAMES = 30.0, 1.0, 30
+_SKIP_COST, _SKIPPED_WORD_COST = 100.0, 3.0
+
+
+class Piece(NamedTuple):
+    word: int | None
+    """Its place in the transcript; None for what lies between words."""
+    runs: list[Run]
+
+
+class _Step(NamedTuple):
+    label: int
+    least_frames: int
+    cost: float = 0.0
+
+
+Chain = Sequence[_Step]
+
+
+def aligned(
+    blocks: Iterable[Floats], words: Sequence[Ways], silence: int, least_frames: int
+) -> Iterator[Piece]:
+    """Pieces that tile the frames. Words that were plainly not said are left out."""
+    held: Floats | None = None
+    first_frame = first_word = 0
+
+    def settle(scores: Floats, *, last: bool) -> Iterator[Piece]:
+        nonlocal first_word
+        offered = range(first_word, min(len(words), first_word + _WORDS_A_WINDOW))
+        lattice = _Lattice(scores, silence, [words[word] for word in offered], least_frames)
+        settled = len(scores) - (0 if last else _UNSETTLED_FRAMES)
+        for place, spans in lattice.best_path(must_finish=last):
+            if place is None:
+                spans = [(label, start, min(end, settled)) for label, start, end in spans]
+            if spans[0][1] < settled:
+                word = None if place is None else offered[place]
+                first_word = first_word if word is None else word + 1
+                runs = [_run(scores, first_frame, *span) for span in spans if span[2] > span[1]]
+                yield Piece(word, runs)
+
+    for block in blocks:
+        held = block if held is None else np.concatenate([held, block])
+        while len(held) > _WINDOW_FRAMES:
+            pieces = list(settle(held[:_WINDOW_FRAMES], last=False))
+            yield from pieces
+            reached = pieces[-1].runs[-1].end
+            held, first_frame = held[reached - first_frame :], reached
+    if held is not None:
+        yield from settle(held, last=True)
+
+
+def _run(scores: Floats, first_frame: int, label: int, start: int, end: int) -> Run:
+    score = 0.0 if label == UNTRANSCRIBED else float(np.exp(scores[start:end, label]).sum())
+    return Run(label, first_frame + start, first_frame + end, min(1.0, score / (end - start)))
+
+
+Span = tuple[int, int, int]
+"""A label, its start and its end."""
+
+
+class _Lattice:
+    """Goes phone by phone, and treats all frames at once.
+
+    A vector over times holds the best score of having said everything so far by that time.
+    """
+
+    def __init__(self, scores: Floats, silence: int, words: list[Ways], least_frames: int) -> None:
+        fits = np.maximum(scores - scores.max(axis=1, keepdims=True), -_MOST_FRAME_COST).T
+        # A hair below silence, so that the pauses around untranscribed speech stay pauses.
+        untranscribed = np.maximum(fits[silence] - 0.02, -_UNTRANSCRIBED_FRAME_COST)
+        self._totals = np.zeros((len(fits) + 1, len(scores) + 1), np.float32)
+        np.cumsum(np.vstack([fits, untranscribed]), axis=1, out=self._totals[:, 1:])
+        edge = _Step(silence, 0)
+        stray = _Step(UNTRANSCRIBED, _LEAST_UNTRANSCRIBED_FRAMES, _UNTRANSCRIBED_COST)
+        gap: list[Chain] = [[_Step(silence, 1, _PAUSE_COST)], [edge, stray, edge]]
+
+        self._words: list[_Choice] = []
+        self._gaps: list[_Choice] = []
+        self._before_gaps: list[Floats] = []
+        self._after_gaps = np.empty((len(words) + 1, len(scores) + 1), np.float32)
+        skipping = np.full(len(scores) + 1, -np.inf, np.float32)
+        said = np.r_[np.float32(0), skipping[1:]]
+        for place, after_gap in enumerate(self._after_gaps):
+            self._before_gaps.append(said)
+            self._gaps.append(_Choice(gap, self._totals))
+            np.maximum(said, self._gaps[-1].after(said), out=after_gap)
+            if place < len(words):
+                chains = [[_Step(label, least_frames) for label in way] for way in words[place]]
+                self._words.append(_Choice(chains, self._totals))
+                said = self._words[-1].after(np.maximum(after_gap, skipping))
+                skipping = np.maximum(skipping, after_gap - _SKIP_COST) - _SKIPPED_WORD_COST
+
+    def best_path(self, *, must_finish: bool) -> list[tuple[int | None, list[Span]]]:
+        """Each word's place and spans, and None with the spans between two words."""
+        time = self._totals.shape[1] - 1
+        place = int(self._after_gaps[:, time].argmax())
+        if must_finish:
+            place = self._gap_before(len(self._words), time)
+        path: list[tuple[int | None, list[Span]]] = []
+        while True:
+            if self._after_gaps[place, time] > self._before_gaps[place][time]:
+                path.append((None, self._gaps[place].spans_ending(time)))
+                time = path[-1][1][0][1]
+            if not place:
+                return path[::-1]
+            path.append((place - 1, self._words[place - 1].spans_ending(time)))
+            time = path[-1][1][0][1]
+            place = self._gap_before(place - 1, time)
+
+    def _gap_before(self, place: int, time: int) -> int:
+        """The word's own gap, or an earlier one where the words between are best skipped."""
+        skipped = np.arange(place, -1, -1)
+        costs = _SKIP_COST * (skipped > 0) + _SKIPPED_WORD_COST * skipped
+        return int((self._after_gaps[: place + 1, time] - costs).argmax())
+
+
+class _Choice:
+    """Chains of labels, of which the path takes one."""
+
+    def __init__(self, chains: Sequence[Chain], totals: Floats) -> None:
+        self._chains, self._totals = chains, totals
+        self._leads: list[Floats] = []
+        """For each chain's steps: the best score of a start by each time, less the totals then."""
+
+    def after(self, before: Floats) -> Floats:
+        times = len(before)
+        best = np.full(times, -np.inf, np.float32)
+        for chain in self._chains:
+            self._leads.append(np.full((len(chain), times), -np.inf, np.float32))
+            said = before
+            for lead, (label, least, cost) in zip(self._leads[-1], chain, strict=True):
+                # Shifted by the least duration, so that it lines up with the step's end.
+                starts = (said - self._totals[label])[: max(0, times - least)]
+                np.maximum.accumulate(starts - cost if cost else starts, out=lead[least:])
+                said = lead + self._totals[label]
+            np.maximum(best, said, out=best)
+        return best
+
+    def spans_ending(self, end: int) -> list[Span]:
+        chain, leads = max(
+            zip(self._chains, self._leads, strict=True),
+            key=lambda each: each[1][-1, end] + self._totals[each[0][-1].label, end],
+        )
+        spans = []
+        for lead, step in zip(leads[::-1], reversed(chain), strict=True):
+            start = int(lead.searchsorted(lead[end])) - step.least_frames
+            spans.append((step.label, start, end))
+            end = start
+        return spans[::-1]

@@ -1,0 +1,116 @@
+"""Word and phone tiers from a recording and its transcript."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+
+from numpy.typing import ArrayLike
+
+from earwise.audio.array import open_audio
+from earwise.audio.windows import windows
+from earwise.corpora.faults import some_of
+from earwise.corpora.transcripts import Transcripts
+from earwise.errors import EarwiseError
+from earwise.files import PathLike
+from earwise.parallel import map_files
+from earwise.runtime.aligner import Piece, aligned
+from earwise.runtime.stream import segments_of
+from earwise.timeline.segment import UNKNOWN, Segment
+from earwise.timeline.timeline import Timeline
+from earwise.units import SAMPLE_RATE, Seconds
+from earwise.words.lexicon import Lexicon
+from earwise.words.pronounce import words_of
+from earwise.workflows.mismatch import check_match
+from earwise.workflows.model import Model, load
+
+
+def align(
+    model: PathLike | Model,
+    audio: PathLike | ArrayLike,
+    text: str | None = None,
+    *,
+    rate: int = SAMPLE_RATE,
+    channel: int | None = None,
+    dictionary: PathLike | None = None,
+) -> Timeline:
+    """Align a file or an array. Without `text`, a file's transcript is found beside it."""
+    return Aligner(model, dictionary).align(audio, text, rate, channel)
+
+
+class Aligner:
+    def __init__(self, model: PathLike | Model, dictionary: PathLike | None) -> None:
+        self._model = load(model)
+        self._model.require_audio()
+        silence = self._model.metadata.silence
+        if silence is None:
+            raise EarwiseError(
+                f"{self._model.path}: its classes have no names, so it cannot spell words. "
+                "Give a model that was trained on recordings."
+            )
+        self._silence = self._model.labels.index(silence)
+        self._lexicon = Lexicon(
+            self._model.labels, silence, Path(dictionary) if dictionary else None
+        )
+        self._transcripts = Transcripts()
+
+    def align_all(
+        self, recordings: Sequence[Path], text: str | None, channel: int | None
+    ) -> Iterator[Timeline | EarwiseError]:
+        """In order, on every core. A file that fails gives its error and stops nothing."""
+        results = map_files(lambda path: self.align(path, text, SAMPLE_RATE, channel), recordings)
+        return (result for _, result in results)
+
+    def align(
+        self, audio: PathLike | ArrayLike, text: str | None, rate: int, channel: int | None
+    ) -> Timeline:
+        sound = open_audio(audio, rate, channel)
+        name = str(sound.path or "The array")
+        if text is None:
+            if not isinstance(sound.path, Path):
+                raise EarwiseError("An array has no transcript beside it. Give its text.")
+            text = self._transcripts.of(sound.path)
+        words = self._sayable_words(text, name)
+        pieces = aligned(
+            map(self._model.score_window, windows(sound)),
+            [self._lexicon.ways(word) for word in words],
+            self._silence,
+            self._model.metadata.decoding.least_frames,
+        )
+        placed = list(pieces)
+        tiers = self._tiers(placed, words, sound.duration)
+        check_match(name, words, {p.word for p in placed if p.word is not None}, tiers["words"])
+        return Timeline(str(sound.path), sound.duration, tiers)
+
+    def _sayable_words(self, text: str, name: str) -> list[str]:
+        words = words_of(text)
+        if not words:
+            raise EarwiseError(f"{name}: its transcript has no words. Write what is said.")
+        if strange := [word for word in dict.fromkeys(words) if not self._lexicon.ways(word)]:
+            raise EarwiseError(
+                f"{name}: has words that cannot be spelled in the model's phones: "
+                f"{some_of(strange)}. Add them to a --dictionary."
+            )
+        return words
+
+    def _tiers(
+        self, pieces: list[Piece], words: list[str], duration: Seconds
+    ) -> dict[str, list[Segment]]:
+        runs = [run for piece in pieces for run in piece.runs]
+        # UNTRANSCRIBED is -1, and so names the last of these labels.
+        segments = iter(segments_of(runs, [*self._model.labels, UNKNOWN], duration))
+        tiers: dict[str, list[Segment]] = {"words": [], "phones": []}
+        for word, group in groupby(pieces, lambda piece: piece.word):
+            phones = [next(segments) for piece in group for _ in piece.runs]
+            if word is None:  # a gap comes in several pieces where windows meet
+                phones = [_joined(list(same)) for _, same in groupby(phones, lambda s: s.label)]
+                tiers["words"] += [phone for phone in phones if phone.label == UNKNOWN]
+            else:
+                tiers["words"].append(replace(_joined(phones), label=words[word]))
+            tiers["phones"] += phones
+        return tiers
+
+
+def _joined(segments: list[Segment]) -> Segment:
+    score = sum(segment.score for segment in segments) / len(segments)
+    return Segment(segments[0].start, segments[-1].end, segments[0].label, score)
