@@ -9,9 +9,9 @@ from earwise.timeline.segment import UNKNOWN, Segment
 
 log = logging.getLogger(__name__)
 
-_POOR_SCORE = 0.25
+_POOR_SCORE = 0.2
 _MOST_POOR_SHARE = 0.5
-_LEAST_POOR_SECONDS = 0.5
+_LEAST_POOR_SECONDS = 0.35
 _MOST_DOUBTS_SHOWN, _MOST_WORDS_QUOTED = 10, 8
 
 
