@@ -24,6 +24,11 @@ def files_below(folder: Path) -> list[Path]:
     return found
 
 
+def printable(name: str) -> str:
+    """A file's name can hold bytes that are not UTF-8. Those become escapes."""
+    return name.encode(errors="backslashreplace").decode()
+
+
 def read_lines(path: Path) -> list[tuple[int, str]]:
     """The lines that hold something, stripped, each with its line number."""
     with reading(path):
@@ -59,4 +64,4 @@ def replacing(path: Path) -> Iterator[Path]:
 
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as scratch:
-        scratch.write_text(text, encoding="utf-8", newline="")
+        scratch.write_text(printable(text), encoding="utf-8", newline="")

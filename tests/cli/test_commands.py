@@ -1,11 +1,15 @@
 import json
+import os
 import shutil
+import subprocess
+import sys
 
 import pytest
 from matplotlib.image import imread
 from praatio import textgrid
-from support import DEMO, csv_rows, make_libriphone
+from support import DEMO, QUICK, csv_rows, make_libriphone
 
+import earwise
 from earwise.training.catalogue import built_in_recipes
 from earwise.training.recipe import load_recipe
 
@@ -152,3 +156,14 @@ def test_inspect_lists_every_problem(cli, run, recordings):
 def test_training_without_the_extra_says_what_to_install(cli, tmp_path, monkeypatch):
     monkeypatch.setattr("earwise.errors.find_spec", lambda module: None)
     assert_one_message(cli("train", "phones", DEMO, "--out", tmp_path), "[train]")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
+def test_names_that_are_not_utf8_are_escaped(recordings, tmp_path):
+    folder = (recordings / "slt").rename(recordings / os.fsdecode(b"caf\xe9"))
+    run = earwise.train("phones", recordings, tmp_path / "run", steps=2, settings=QUICK)
+    audio = next(folder.glob("*.opus"))
+    earwise.load(run).label(audio).save(tmp_path / "saved.json")
+    command = [sys.executable, "-m", "earwise", "label", audio, "--model", run, "--format", "json"]
+    for text in (subprocess.check_output(command), (tmp_path / "saved.json").read_bytes()):
+        assert json.loads(text.decode())["file"] == str(audio)

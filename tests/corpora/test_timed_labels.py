@@ -32,6 +32,9 @@ FILES = {
         "a.txt",
         "\ufeffMy labels\r\n\r\n0,25\t0,45\tiy \r\n0,1\t0,25\tsh\r\n\t\t\r\n",
     ),
+    "Audacity, commas": ("a.txt", 'start,end,label\n0.1,0.25,sh,\n"0,25","0,45",iy,\n'),
+    "Audacity, quoted": ("a.txt", '"0.1"\t"0.25"\t"sh"\n"0.25"\t"0.45"\t"iy"\n'),
+    "CTM, semicolons": ("all.ctm", "a;1;0,10;0,15;sh\na;1;0,25;0,20;iy\n"),
     "CTM": ("all.ctm", ";; note\na 1 0.10 0.15 sh 0.9\na 1 0.25 0.20 iy\n"),
     "CTM, with ending": ("all.ctm", "a.wav A 0.10 0.15 sh\na.wav A 0.25 0.20 iy 1\n"),
 }

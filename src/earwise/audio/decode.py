@@ -1,5 +1,6 @@
 """Audio files, decoded block by block."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -57,7 +58,7 @@ class AudioFile:
 def stated_duration(path: Path) -> Seconds:
     """The header's duration, which is quick to read. Decodes the file where there is none."""
     try:
-        with soundfile.SoundFile(path) as file:
+        with _opened(path) as file:
             return float(file.frames / file.samplerate)
     except soundfile.SoundFileError:
         audio = AudioFile(path)
@@ -70,6 +71,11 @@ def stated_rate(path: Path) -> int:
     return next(_soundfile_blocks(path), (1, None))[0]
 
 
+def _opened(path: Path) -> soundfile.SoundFile:
+    """soundfile cannot encode every POSIX name itself, and on Windows it needs text."""
+    return soundfile.SoundFile(path if os.name == "nt" else os.fsencode(path))
+
+
 def _damaged(path: Path, cause: object) -> EarwiseError:
     return EarwiseError(
         f"{path}: damaged, or not audio ({str(cause).strip(' .')}). Export it again as WAV or FLAC."
@@ -80,7 +86,7 @@ def _soundfile_blocks(path: Path) -> Blocks:
     with reading(path):
         path.open("rb").close()  # libsndfile calls a missing file a "system error"
     try:
-        with soundfile.SoundFile(path) as file:
+        with _opened(path) as file:
             length = _BLOCK_VALUES // file.channels
             while len(block := file.read(length, dtype="float32", always_2d=True)):
                 yield file.samplerate, block

@@ -30,7 +30,8 @@ app.command()(commands.report)
 
 def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # Windows would write a legacy code page to pipes
+        # Windows would write a legacy code page to pipes.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     warnings.filterwarnings("ignore", "Detected pickle protocol")  # a damaged .pt, named anyway
     log = logging.getLogger("earwise")
     log.handlers = [StandardErrorHandler()]

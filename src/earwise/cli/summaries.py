@@ -1,5 +1,6 @@
 """Results as text for people, or as JSON."""
 
+import json
 from collections.abc import Iterator
 
 import msgspec
@@ -13,7 +14,7 @@ _BAR_WIDTH = 30
 
 def show(result: PhoneScores | DataSummary | Metadata, as_json: bool) -> None:
     if as_json:
-        print(msgspec.json.encode(result).decode())
+        print(json.dumps(msgspec.to_builtins(result), ensure_ascii=False))
     elif isinstance(result, PhoneScores):
         print(*_scores(result), sep="\n")
     elif isinstance(result, DataSummary):

@@ -16,7 +16,7 @@ from earwise.corpora.label_files import LabelFiles
 from earwise.corpora.sources import Recording
 from earwise.corpora.track import UNLABELLED, Track
 from earwise.errors import EarwiseError, LabelMismatchError
-from earwise.files import files_below
+from earwise.files import files_below, printable
 from earwise.timeline.segment import SILENCE, Segment
 from earwise.units import FRAME_RATE
 
@@ -73,7 +73,7 @@ def read(root: Path, tier: str | None = None) -> Corpus | None:
             numbered = np.array([numbers[label] for label in each.labels], np.int16)
             track = Track(numbered[:-1], each.ends, int(numbered[-1]))
         part = next(filter(None, map(_part_named, reversed(folders))), root_part)
-        name = "/".join((*folders, audio.name))
+        name = printable("/".join((*folders, audio.name)))
         utterances.append(Utterance(name, Recording(audio), part, _speaker(audio, folders), track))
 
     findings = {

@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from earwise.audio.decode import AudioFile
 from earwise.errors import EarwiseError
-from earwise.files import PathLike, refuse_existing, replacing
+from earwise.files import PathLike, printable, refuse_existing, replacing
 from earwise.timeline.segment import SILENCE, Segment
 from earwise.timeline.timeline import Timeline
 from earwise.units import SAMPLE_RATE, Floats, Seconds
@@ -42,7 +42,7 @@ def plot(
     rows = math.ceil(seconds / _ROW_SECONDS)
     figure = Figure(figsize=(14, 0.4 + rows * (2.2 + 0.4 * len(timeline.tiers))), layout="tight")
     part = f" (the first {_MOST_SECONDS} s)" if timeline.duration > _MOST_SECONDS else ""
-    figure.suptitle(Path(timeline.file).name + part, parse_math=False)
+    figure.suptitle(printable(Path(timeline.file).name) + part, parse_math=False)
     for row, axes in enumerate(figure.subplots(rows, squeeze=False)[:, 0]):
         start, end = seconds * row / rows, seconds * (row + 1) / rows
         axes.imshow(

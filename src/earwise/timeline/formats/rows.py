@@ -1,6 +1,8 @@
 """What the line-by-line label formats share."""
 
+import csv
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from earwise.errors import EarwiseError
@@ -28,10 +30,19 @@ def matching_rows(
     for line_number, line in read_lines(path):
         if not line.strip(",;\t ") or (ignored and ignored.match(line)):
             continue
-        if match := row.fullmatch(line):
+        if match := next(filter(None, map(row.fullmatch, _readings(line))), None):
             rows.append(match.groups(""))
         elif rows or _HOLDS_A_TIME.search(line):
             strays.append(f"line {line_number}: {line[:60]!r}")
     if rows and strays:
         raise EarwiseError(f"{path}, {strays[0]} is not '{form}'. Correct that line.")
     return rows
+
+
+def _readings(line: str) -> Iterator[str]:
+    """The line as it is, and then as the cells of a row that a spreadsheet saved."""
+    yield line
+    if len(line) < csv.field_size_limit():
+        for separator in "\t;,":
+            cells = next(csv.reader([line], delimiter=separator))
+            yield "\t".join(filter(str.strip, cells))
