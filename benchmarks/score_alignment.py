@@ -9,11 +9,11 @@ import logging.handlers
 import sys
 
 import numpy as np
+from common import track_of
 
 import earwise
 from earwise.corpora.inventory import match_classes
 from earwise.corpora.layouts import read_corpus
-from earwise.corpora.track import Track
 from earwise.corpora.transcripts import Transcripts
 from earwise.evaluation.phone_metrics import PhoneTally
 from earwise.timeline.segment import SILENCE, UNKNOWN
@@ -30,11 +30,7 @@ def main(model: str, data: str) -> None:
     tally = PhoneTally(labels, labels.index(SILENCE))
     for utterance, result in zip(utterances, aligner.align_all(paths, None, None), strict=True):
         if isinstance(result, earwise.Timeline):
-            phones = result.tiers["phones"]
-            answer = Track(
-                np.array([labels.index(phone.label) for phone in phones], np.int16),
-                np.array([round(100 * phone.end) for phone in phones], np.int32),
-            )
+            answer = track_of(result.tiers["phones"], labels)
             tally.add(utterance.track.resized(answer.frames).renumbered(places), answer)
     scores = tally.scores(data)
     print(

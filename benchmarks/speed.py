@@ -1,4 +1,4 @@
-"""Labelling and aligning on one core, beside pocketsphinx (`pip install pocketsphinx`).
+"""Labelling, streaming and aligning on one core, beside pocketsphinx.
 
     python benchmarks/speed.py MODEL FOLDER
 
@@ -13,12 +13,15 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
 import pocketsphinx
 import soundfile
+from common import decode, phone_loop
 
 import earwise
 from earwise.corpora.transcripts import Transcripts
 
+CHUNK_SAMPLES = 1_280
 LONG_SECONDS = 3 * 3600
 TRANSCRIPTS = Transcripts()
 
@@ -60,24 +63,37 @@ def joined(files: list[Path], path: Path) -> Path:
     return path
 
 
-def decode(decoder: pocketsphinx.Decoder, file: Path) -> None:
-    decoder.start_utt()
-    decoder.process_raw(soundfile.read(file, dtype="int16")[0].tobytes(), full_utt=True)
-    decoder.end_utt()
+def read(file: Path) -> np.ndarray:
+    return soundfile.read(file, dtype="float32")[0]
+
+
+def show_stream(model: earwise.Model, files: list[Path]) -> None:
+    stream, delays = model.stream(), []
+
+    def listen(file: Path) -> None:
+        samples = read(file)
+        for end in range(CHUNK_SAMPLES, len(samples) + CHUNK_SAMPLES, CHUNK_SAMPLES):
+            for segment in stream.push(samples[end - CHUNK_SAMPLES : end]):
+                delays.append(end / 16_000 - segment.end)
+        stream.flush()
+
+    show("stream of 80 ms chunks, every 20th file", files, listen)
+    median, worst = np.percentile(delays, [50, 99])
+    print(f"A segment comes {median:.2f} s after its end; 99% within {worst:.2f} s.")
 
 
 def show_pocketsphinx(files: list[Path]) -> None:
-    phones = pocketsphinx.get_model_path("en-us/en-us-phone.lm.bin")
-    loop = pocketsphinx.Decoder(allphone=phones, lm=None, lw=2.0, loglevel="FATAL")
-    show("label, pocketsphinx", files, lambda file: decode(loop, file))
+    loop = phone_loop()
+    show("label, pocketsphinx", files, lambda file: decode(loop, read(file)))
     aligner = pocketsphinx.Decoder(lm=None, bestpath=False, loglevel="FATAL")
     texts = {file: TRANSCRIPTS.of(file).lower() for file in files}
 
     def align(file: Path) -> None:
+        samples = read(file)
         aligner.set_align_text(texts[file])
-        decode(aligner, file)
+        decode(aligner, samples)
         aligner.set_alignment()  # a second pass gives the phones
-        decode(aligner, file)
+        decode(aligner, samples)
 
     known = [file for file in files if all(map(aligner.lookup_word, texts[file].split()))]
     show("align, pocketsphinx", known, align)
@@ -98,6 +114,8 @@ def main(model: str, folder: str) -> None:
     loaded = earwise.load(model)
     show("label, Python, every 20th file", files[::20], loaded.label)
     show("align, Python, every 20th file", files[::20], lambda file: earwise.align(loaded, file))
+    if loaded.metadata.stepping:
+        show_stream(loaded, files[::20])
     show_pocketsphinx(files[::100])
 
 

@@ -11,3 +11,8 @@ FRAME_SAMPLES = 400
 Seconds = float
 Floats = NDArray[np.float32]
 Integers = NDArray[np.int64]
+
+
+def frame_count(samples: int) -> int:
+    """A recording shorter than a frame is padded to one."""
+    return 1 + max(0, samples - FRAME_SAMPLES) // HOP_SAMPLES

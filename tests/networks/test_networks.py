@@ -3,6 +3,7 @@ import torch
 from torch import nn
 
 from earwise.networks.bilstm import BiLstmSettings
+from earwise.networks.causal_conv import CausalConvSettings
 from earwise.networks.dropout import Dropout
 from earwise.networks.gated_conv import GatedConvSettings
 from earwise.networks.mlp import MlpSettings
@@ -47,3 +48,15 @@ def test_mlp_pads_an_utterance_as_asked(padding, mode):
 def test_gated_conv_answers_every_frame(frames, stride):
     network = GatedConvSettings(width=8, blocks=2, stride=stride).build(5, 7).eval()
     assert network.utterance_logits(torch.randn(frames, 5)).shape == (frames, 7)
+
+
+@pytest.mark.parametrize(("stride", "ahead"), [(3, 11), (1, 0), (4, 2)])
+def test_causal_conv_gives_step_by_step_what_it_gives_at_once(stride, ahead):
+    network = CausalConvSettings(width=8, blocks=2, stride=stride, ahead=ahead).build(5, 7).eval()
+    features, state, pieces = torch.randn(60, 5), list(map(torch.zeros, network.state_sizes)), []
+    for step in features.split(stride):
+        logits, state = network.advance(step, state)
+        pieces.append(logits)
+    whole = network.utterance_logits(features)
+    assert len(whole) == 60
+    torch.testing.assert_close(torch.cat(pieces)[ahead:], whole[: 60 - ahead])

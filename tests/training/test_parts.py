@@ -19,6 +19,7 @@ from earwise.training.phones import PhoneTask
 from earwise.training.recipe import changed, load_recipe, recipe_text
 from earwise.training.schedule import ScheduleSettings, rate_share
 from earwise.training.soap import Soap
+from earwise.training.weight_noise import noisy_weights
 
 STARTS, LENGTHS = np.array([70, 5, 30]), np.array([25, 15, 20])
 USED = sorted(
@@ -30,8 +31,8 @@ FRAMES = Frames(
 )
 
 
-def augmenter(strength):
-    settings = AugmentSettings(strength=strength, colour=0, mix=0, time_masks=0)
+def augmenter(strength, blend=False):
+    settings = AugmentSettings(strength=strength, blend=blend, colour=0, mix=0, time_masks=0)
     return Augmenter(settings, FrontEndSettings(), "stored features", torch.zeros(1), torch.ones(1))
 
 
@@ -123,17 +124,16 @@ def test_soap_beats_adam_on_a_badly_conditioned_fit():
     assert final_loss(Soap) < final_loss(torch.optim.AdamW) / 5
 
 
-@pytest.mark.parametrize("name", ["default", "libriphone-mlp", "cmu-mlp-tuned"])
+@pytest.mark.parametrize("name", ["default", "streaming", "libriphone-mlp", "cmu-mlp-tuned"])
 def test_gradients_need_no_value_from_the_device(tmp_path, monkeypatch, name):
     """The meta device holds no values, so waiting on one, or mixing devices, raises."""
     make_libriphone(tmp_path / "data")
     corpus, device = read_corpus(tmp_path / "data"), torch.device("meta")
-    settings = {"epochs": 1, "strength": 1, "precision": "float32"} | (
-        QUICK if name == "default" else {}
-    )
+    settings = {"epochs": 50, "strength": 1, "precision": "float32"}
+    settings |= {} if "mlp" in name else QUICK
     recipe = sizing.suited_to_contents(changed(load_recipe(name), settings), corpus)
     front_end = FrontEnd(recipe.front_end, corpus.contents)
-    frames = load_frames(corpus, split_corpus(corpus), front_end, device, lambda _: None)
+    frames = load_frames(corpus, split_corpus(corpus), [], front_end, device, lambda _: None)
     recipe = sizing.sized(recipe, corpus, *frames, np.inf)
     task = PhoneTask(recipe, corpus, *frames)
     monkeypatch.setattr("earwise.training.learner.autocast", lambda *_: torch.enable_grad())
@@ -185,3 +185,21 @@ def test_classic_networks_have_the_courses_layers(name, inputs, layers):
 def test_wrong_settings_are_explained(settings, cause):
     with pytest.raises(EarwiseError, match=cause):
         changed(load_recipe("default"), settings)
+
+
+def test_weight_noise_has_its_size_and_leaves_the_weights_as_they_were():
+    layer = torch.nn.Linear(300, 300)
+    weight, bias = layer.weight.clone(), layer.bias.clone()
+    with noisy_weights(layer, 0.2):
+        assert ((layer.weight - weight).std() / weight.std()).item() == pytest.approx(0.2, abs=0.01)
+        assert torch.equal(layer.bias, bias)
+    torch.testing.assert_close(layer.weight, weight)
+
+
+def test_blended_frames_lie_between_their_neighbours():
+    line = Frames(
+        FRAMES.features, FRAMES.targets, np.array([0]), np.array([100]), FRAMES.device, []
+    )
+    (features,), targets = SliceBatches(line, 4, 20, augmenter(2, blend=True), 0)(0)
+    distances = (features[..., 0] - targets)[targets % 99 != 0].abs()
+    assert distances.max() <= 0.501 and distances.mean() > 0.1

@@ -8,7 +8,7 @@ import warnings
 import typer
 
 from earwise import __version__
-from earwise.cli import commands, timelines, train
+from earwise.cli import commands, listen, timelines, train
 from earwise.cli.console import StandardErrorHandler
 from earwise.errors import EarwiseError
 
@@ -23,6 +23,7 @@ app.command(epilog=train.recipe_list())(train.train)
 app.command("eval")(commands.evaluate)
 app.command()(commands.predict)
 app.command()(timelines.label)
+app.command()(listen.listen)
 app.command()(timelines.align)
 app.command()(commands.inspect)
 app.command()(commands.report)

@@ -65,7 +65,7 @@ def _model(model: Metadata) -> Iterator[str]:
     yield f"Recipe      {model.recipe['name']}, {model.parameters:,} parameters"
     yield f"Takes       {', or '.join(takes)}"
     if model.sample_rate:
-        yield f"Delay       up to {model.look_ahead_seconds:g} s on a stream"
+        yield f"Looks ahead up to {model.look_ahead_seconds:g} s"
     yield (
         f"Trained on  {data.layout}: {data.utterances:,} utterances, {data.hours:.2f} hours, "
         f"{data.speakers or 'unknown'} speakers; {len(data.held_out):,} more held out"

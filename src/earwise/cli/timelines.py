@@ -10,7 +10,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 import earwise
-from earwise.cli.options import Force
+from earwise.cli.options import Channel, Force, Ipa, Models, phone_model
 from earwise.errors import EarwiseError
 from earwise.timeline.timeline import FORMAT_SUFFIXES, Timeline
 
@@ -21,16 +21,13 @@ Format = Annotated[
     str | None, Option(metavar="|".join(FORMAT_SUFFIXES), help="By default, as --out ends.")
 ]
 Out = Annotated[Path | None, Option(help="A file, or a folder for several recordings.")]
-Ipa = Annotated[bool, Option("--ipa", help="Write ARPAbet phones in IPA.")]
 Plot = Annotated[Path | None, Option(metavar="FILE.png", help="Draw the first minute.")]
-Channel = Annotated[int | None, Option(help="Counted from 1. By default all are mixed.")]
-_MODEL_HELP = "A .onnx file or a run's folder."
 Results = Iterator[Timeline | EarwiseError]
 
 
 def label(
     audio: Audio,
-    models: Annotated[list[Path], Option("--model", help=_MODEL_HELP)],
+    models: Models = None,
     format: Format = None,
     out: Out = None,
     ipa: Ipa = False,
@@ -41,18 +38,15 @@ def label(
     """Give the phone timeline of each recording."""
     from earwise.workflows.label import label_all
 
-    if len(models) > 1:
-        raise EarwiseError("Each of these models would fill the phones tier. Give one --model.")
-
     def work(recordings: list[Path]) -> Results:
-        return label_all(models[0], recordings, channel)
+        return label_all(phone_model(models), recordings, channel)
 
     _deliver(work, audio, format, out, ipa=ipa, plot=plot, channel=channel, force=force)
 
 
 def align(
     audio: Audio,
-    model: Annotated[Path, Option(help=_MODEL_HELP)],
+    models: Models = None,
     text: Annotated[str | None, Option(help="What is said. By default, from a .txt file.")] = None,
     dictionary: Annotated[Path | None, Option(help="A word and its phones on each line.")] = None,
     tier: Annotated[str | None, Option(metavar="words|phones", help="Keep only this.")] = None,
@@ -70,7 +64,8 @@ def align(
         raise EarwiseError(f"There is no tier '{tier}'. Choose words or phones.")
 
     def work(recordings: list[Path]) -> Results:
-        for result in Aligner(model, dictionary).align_all(recordings, text, channel):
+        aligner = Aligner(phone_model(models), dictionary)
+        for result in aligner.align_all(recordings, text, channel):
             if tier and isinstance(result, Timeline):
                 result = replace(result, tiers={tier: result.tiers[tier]})
             yield result

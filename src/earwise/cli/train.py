@@ -39,6 +39,8 @@ def train(
     resume: Annotated[bool, Option("--resume", help="Carry on the run in --out.")] = False,
     device: Annotated[str, Option(metavar="auto|cpu|cuda|mps", help="Where to train.")] = "auto",
     tier: Tier = None,
+    noise: Annotated[Path | None, Option(metavar="AUDIO", help="Noises to train in.")] = None,
+    rooms: Annotated[Path | None, Option(metavar="AUDIO", help="Rooms' impulse responses.")] = None,
     force: Force = False,
 ) -> None:
     """Train a model. RUN gets model.onnx, report.html and all that --resume needs."""
@@ -61,6 +63,8 @@ def train(
             force=force,
             device=device,
             tier=tier,
+            noise=noise,
+            rooms=rooms,
             on_progress=on_progress,
             started=started,
         )

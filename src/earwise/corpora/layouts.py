@@ -65,14 +65,3 @@ def pooled(corpora: Sequence[Corpus]) -> Corpus:
             notes=first.notes + other.notes,
         )
     return first
-
-
-def require_labels(corpus: Corpus) -> None:
-    if corpus.labelled():
-        return
-    if corpus.faults:
-        raise corpus.faults[0]
-    raise EarwiseError(
-        f"{corpus.root}: no recording has timed labels. Put a .TextGrid, .phn, .lab or Audacity "
-        ".txt file of the same name beside each, or one .ctm file in the folder."
-    )

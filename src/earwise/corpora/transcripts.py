@@ -18,6 +18,13 @@ class Transcripts:
         self._folders: dict[Path, _Folder] = {}
 
     def of(self, audio: Path) -> str:
+        if text := self.find(audio):
+            return text
+        raise EarwiseError(
+            f"{audio}: has no transcript. Put its words in {audio.stem}.txt beside it."
+        )
+
+    def find(self, audio: Path) -> str | None:
         if audio.parent not in self._folders:
             self._folders[audio.parent] = _Folder(audio.parent)
         folder = self._folders[audio.parent]
@@ -25,11 +32,7 @@ class Transcripts:
             path = folder.files.get(audio.stem.lower() + ending)
             if path and (text := words_in(path)):
                 return text
-        if audio.stem in folder.listed:
-            return folder.listed[audio.stem]
-        raise EarwiseError(
-            f"{audio}: has no transcript. Put its words in {audio.stem}.txt beside it."
-        )
+        return folder.listed.get(audio.stem)
 
 
 class _Folder:

@@ -14,10 +14,11 @@ LIBRIPHONE_BANDS, LIBRIPHONE_COEFFICIENTS = 23, 13
 _FLOOR_BELOW_SPEECH = 1e-6
 _LOUDNESS_EXPONENT = 0.25
 _QUIET_LEVEL, _USUAL_LEVEL = 0.005, 0.05
+_LIVE_MEMORY_FRAMES, _LIVE_LOUDNESS_EXPONENT, _LIVE_FLOOR = 300, 1 / 3, -14.0
 
 
 class FrontEndSettings(Settings, frozen=True):
-    kind: Literal["log-mel", "mfcc", "libriphone"] = "log-mel"
+    kind: Literal["log-mel", "live-log-mel", "mfcc", "libriphone"] = "log-mel"
     bands: Annotated[int, Meta(ge=8, le=128)] = 40
     coefficients: Size = 13
     normalise: bool = True
@@ -26,6 +27,8 @@ class FrontEndSettings(Settings, frozen=True):
     def __post_init__(self) -> None:
         if self.kind == "mfcc" and self.coefficients > self.bands:
             raise ValueError("there cannot be more coefficients than bands")
+        if self.kind == "live-log-mel" and not self.normalise:
+            raise ValueError("live-log-mel always normalises")
 
 
 class LogMel(nn.Module):
@@ -46,6 +49,29 @@ class LogMel(nn.Module):
         speech_level = (weights * loudness.log()).sum().exp()
         logs = (power + _FLOOR_BELOW_SPEECH * speech_level).log()
         return logs - (weights * logs).sum(dim=0)
+
+
+class LiveLogMel(nn.Module):
+    """Normalises by the last few seconds alone, weighted towards speech."""
+
+    def __init__(self, bands: int) -> None:
+        super().__init__()
+        self.mel_power, self.state_size = MelPower(bands), 1 + bands
+
+    def forward(self, samples: Tensor) -> Tensor:
+        return self.advance(samples, samples.new_zeros(self.state_size))[0]
+
+    def advance(self, samples: Tensor, sums: Tensor) -> tuple[Tensor, Tensor]:
+        """`sums` holds the fading total of the weights, then those of the weighted bands."""
+        power = self.mel_power(samples) + LEAST_POWER**2
+        loudness = power.mean(dim=1, keepdim=True)
+        logs = (power + _FLOOR_BELOW_SPEECH * loudness).log()
+        # Weighting later frames up is fading earlier ones, and needs no loop.
+        growth = (torch.ones_like(loudness).cumsum(dim=0) / _LIVE_MEMORY_FRAMES).exp()
+        weights = growth * loudness**_LIVE_LOUDNESS_EXPONENT
+        totals = sums + torch.cat([weights, weights * logs], dim=1).cumsum(dim=0)
+        normalised = logs - totals[:, 1:] / totals[:, :1]
+        return normalised.clamp(min=_LIVE_FLOOR), totals[-1] / growth[-1]
 
 
 class Mfcc(nn.Module):
@@ -99,6 +125,7 @@ class FrontEnd(nn.Module):
         if contents in ("audio", "libriphone features"):
             self.extract = {
                 "log-mel": lambda: LogMel(settings.bands, settings.normalise),
+                "live-log-mel": lambda: LiveLogMel(settings.bands),
                 "mfcc": lambda: Mfcc(settings.bands, settings.coefficients, settings.normalise),
                 "libriphone": Libriphone,
             }[settings.kind if contents == "audio" else "libriphone"]()

@@ -18,6 +18,11 @@ class Decoding(Struct, frozen=True):
     switch_cost: Annotated[float, Meta(ge=0)]
 
 
+class Stepping(Struct, frozen=True):
+    step_frames: Annotated[int, Meta(ge=1, le=100)]
+    delay_frames: Annotated[int, Meta(ge=0, le=100)]
+
+
 class TrainingData(Struct, frozen=True):
     layout: str
     utterances: int
@@ -37,6 +42,8 @@ class Metadata(Struct, frozen=True, kw_only=True):
     features: StoredFeatures | None
     frame_rate: int
     look_ahead_seconds: float
+    stepping: Stepping | None = None
+    """None where the model takes whole utterances, and has no state."""
     decoding: Decoding
     parameters: int
     recipe: dict[str, Any]

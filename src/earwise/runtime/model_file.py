@@ -1,14 +1,12 @@
 """Opening a model file and running its graph."""
 
-from pathlib import Path
-
 import numpy as np
 import onnxruntime
 
-from earwise.audio.windows import Window
 from earwise.errors import EarwiseError, reading
 from earwise.files import PathLike
 from earwise.runtime import run_files
+from earwise.runtime.built_in import resolved
 from earwise.runtime.metadata import parse_metadata
 from earwise.units import Floats
 
@@ -19,7 +17,8 @@ class ModelFile:
     """Scores are log probabilities of shape (frames, labels). Threads may share one of these."""
 
     def __init__(self, model: PathLike) -> None:
-        self.path = Path(model, run_files.MODEL) if Path(model).is_dir() else Path(model)
+        path = resolved(model)
+        self.path = path / run_files.MODEL if path.is_dir() else path
         if not self.path.is_file():
             raise EarwiseError(
                 f"{self.path} does not exist. Give a .onnx file or the folder of a finished run."
@@ -51,8 +50,15 @@ class ModelFile:
     def score_samples(self, samples: Floats) -> Floats:
         return self._run(samples=samples)
 
-    def score_window(self, window: Window) -> Floats:
-        return self.score_samples(window.samples)[window.kept_frames]
+    def first_state(self) -> Floats:
+        (state,) = (each for each in self._session.get_inputs() if each.name == "state")
+        return np.zeros(state.shape, np.float32)
+
+    def score_steps(self, samples: Floats, state: Floats) -> tuple[Floats, Floats]:
+        """The scores, and the state for the next call."""
+        given = {"samples": samples, "state": state}
+        scores, state = self._session.run(["scores", "next_state"], given)
+        return scores, state
 
     def score_features(self, features: Floats) -> Floats:
         return self._run(features=features)

@@ -7,9 +7,11 @@ import numpy as np
 from earwise.runtime.metadata import Decoding
 from earwise.units import Floats
 
-# Later frames no longer change the best path this far back.
-_SETTLING_FRAMES = 50
 _LOWEST_SCORE = -50.0
+# Finite, so that a recording shorter than the least duration still has a best label.
+_TOO_SHORT = -1e9
+# Above rounding errors, so that a run is never followed by another of its own label.
+_LEAST_SWITCH_COST = 1e-6
 
 
 class Run(NamedTuple):
@@ -20,77 +22,88 @@ class Run(NamedTuple):
     """The mean probability of the label over the run."""
 
 
+class _Trellis(NamedTuple):
+    """Row `i` is for the time `first + i`. `leads` and `starts` reach a least duration further."""
+
+    first: int
+    totals: np.ndarray
+    """Each label's scores so far, summed."""
+    masses: np.ndarray
+    """Each label's probabilities so far, summed."""
+    leads: np.ndarray
+    """The score of the best path that is in a long enough run of each label, less its total."""
+    starts: np.ndarray
+    """Where that run began."""
+
+
 class PhoneDecoder:
-    """Decodes one recording block by block, holding only the frames that are not yet settled."""
+    """Gives a run as soon as every path that could still win holds it, whatever the blocks."""
 
     def __init__(self, decoding: Decoding) -> None:
-        self._decoding = decoding
-        self._held: Floats | None = None
-        self._held_from = 0
-        self._open: Run | None = None
-        """The settled beginning of the run that the held frames continue."""
+        self._least = decoding.least_frames
+        self._cost = max(decoding.switch_cost, _LEAST_SWITCH_COST)
+        self._trellis: _Trellis | None = None
+        self._settled_until = 0
+        self._unsettled: dict[int, Run] = {}
+        """By their ends, the runs of the paths that could still win."""
+        self._masses_at: dict[int, np.ndarray] = {}
+        """At the times where those paths' unfinished runs began."""
 
     def push(self, scores: Floats, *, last: bool = False) -> list[Run]:
-        scores = scores if self._held is None else np.concatenate([self._held, scores])
-        labels, ends = best_path(scores, self._decoding, self._open and self._open.label)
-        starts = np.r_[0, ends[:-1]]
-        if not last:
-            settled = max(0, len(scores) - _SETTLING_FRAMES)
-            count = int(np.searchsorted(ends, settled, "right")) + 1
-            labels, starts, ends = labels[:count], starts[:count], ends[:count]
-            ends[-1] = max(starts[-1], min(settled, ends[-1] - self._decoding.least_frames))
-        path = np.repeat(labels, ends - starts)
-        totals = np.r_[0, np.exp(scores[np.arange(len(path)), path], dtype=np.float64).cumsum()]
-        means = np.minimum(1, (totals[ends] - totals[starts]) / np.maximum(1, ends - starts))
-        columns = labels, starts + self._held_from, ends + self._held_from, means
-        runs = [Run(*row) for row in zip(*(column.tolist() for column in columns), strict=True)]
-        if self._open:
-            runs[0] = _joined(self._open, runs[0])
-        self._held, self._held_from = scores[ends[-1] :], runs[-1].end
-        self._open = None if last else runs.pop()
-        return runs
+        trellis = self._extended(self._trellis or self._empty(scores.shape[1]), scores)
+        first, totals, masses, leads, starts = trellis
+        winners = (leads[: len(totals)] + totals).argmax(axis=1)
 
+        def masses_at(time: int) -> np.ndarray:
+            return np.asarray(masses[time - first]) if time >= first else self._masses_at[time]
 
-def _joined(first: Run, second: Run) -> Run:
-    total = sum(run.score * (run.end - run.start) for run in (first, second))
-    return Run(first.label, first.start, second.end, total / max(1, second.end - first.start))
+        def run_ending(end: int) -> Run:
+            if end in self._unsettled:
+                return self._unsettled[end]
+            label = int(winners[end - first])
+            start = int(starts[end - first, label])
+            mass = float(masses[end - first, label] - masses_at(start)[label])
+            return Run(label, start, end, min(1.0, mass / (end - start)))
 
+        ends = {first + len(scores)} if last else set(starts[len(scores) :].ravel().tolist())
+        open_masses = {end: masses_at(end) for end in ends}
+        unsettled = {}
+        while len(ends) > 1:  # back to where the paths meet
+            ends.remove(end := max(ends))
+            unsettled[end] = run_ending(end)
+            ends.add(unsettled[end].start)
+        settled, end = [], (meeting := ends.pop())
+        while end > self._settled_until:
+            settled.append(run_ending(end))
+            end = settled[-1].start
+        self._trellis, self._settled_until = trellis, meeting
+        self._unsettled, self._masses_at = unsettled, open_masses
+        return settled[::-1]
 
-def best_path(
-    scores: Floats, decoding: Decoding, first_label: int | None = None
-) -> tuple[np.ndarray, np.ndarray]:
-    """The label and the end of each run on the path with the highest total score."""
-    frames, classes = scores.shape
-    least = min(decoding.least_frames, frames)
-    if least == 1 and not decoding.switch_cost:
-        return _merged(scores.argmax(axis=1), np.arange(1, frames + 1))
-    totals = np.zeros((frames + 1, classes))
-    np.cumsum(np.maximum(scores, _LOWEST_SCORE), axis=0, dtype=np.float64, out=totals[1:])
-    # lead[t, k]: the best path that is in a long enough run of k at t, less totals[t, k].
-    # A run may start only `least` frames back, so that many rows are computed at once.
-    lead = np.full((frames + 2 * least, classes), -np.inf)
-    lead[least : 2 * least, slice(None) if first_label is None else first_label] = 0
-    entry_cost = totals + decoding.switch_cost
-    for start in range(least, frames - least + 1, least):
-        stop = min(start + least, frames + 1)
-        best = (lead[start:stop] + totals[start:stop]).max(axis=1, keepdims=True)
-        np.subtract(best, entry_cost[start:stop], out=lead[start + least : stop + least])
-        rows = lead[start + least - 1 : stop + least]
-        np.maximum.accumulate(rows, out=rows)
-    return _trace_back(lead[: frames + 1], totals, least)
+    def flush(self) -> list[Run]:
+        if self._trellis is None:
+            return []
+        return self.push(np.zeros((0, self._trellis.totals.shape[1]), np.float32), last=True)
 
+    def _empty(self, labels: int) -> _Trellis:
+        leads = np.full((self._least + 1, labels), _TOO_SHORT)
+        leads[-1] = 0
+        nothing = np.zeros((1, labels))
+        return _Trellis(0, nothing, nothing, leads, np.zeros(leads.shape, np.int64))
 
-def _trace_back(lead: np.ndarray, totals: np.ndarray, least: int) -> tuple[np.ndarray, np.ndarray]:
-    winners = (lead + totals).argmax(axis=1)
-    rose = np.zeros(lead.shape, np.int32)
-    np.multiply(lead[1:] > lead[:-1], np.arange(1, len(lead), dtype=np.int32)[:, None], rose[1:])
-    last_rise = np.maximum.accumulate(rose)
-    ends = [len(lead) - 1]
-    while (start := int(last_rise[ends[-1], winners[ends[-1]]]) - least) > 0:
-        ends.append(start)
-    return _merged(winners[ends[::-1]], np.array(ends[::-1]))
-
-
-def _merged(labels: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    kept = np.r_[labels[1:] != labels[:-1], True]
-    return labels[kept], ends[kept]
+    def _extended(self, before: _Trellis, scores: Floats) -> _Trellis:
+        least, first, rows = self._least, before.first + len(before.totals) - 1, len(scores) + 1
+        totals = np.concatenate([before.totals[-1:], np.maximum(scores, _LOWEST_SCORE)]).cumsum(0)
+        masses = np.concatenate([before.masses[-1:], np.exp(scores)]).cumsum(0)
+        leads = np.concatenate([before.leads[-least - 1 :], scores])
+        entry_costs = totals + self._cost
+        # A run may start only `least` frames back, so that many rows are computed at once.
+        for row in range(1, rows, least):
+            stop = min(row + least, rows)
+            best = (leads[row:stop] + totals[row:stop]).max(axis=1, keepdims=True)
+            np.subtract(best, entry_costs[row:stop], out=leads[row + least : stop + least])
+            newest = leads[row + least - 1 : stop + least]
+            np.maximum.accumulate(newest, out=newest)
+        rises = (leads[least + 1 :] > leads[least:-1]) * np.arange(first + 1, first + rows)[:, None]
+        starts = np.maximum.accumulate(np.concatenate([before.starts[-least - 1 :], rises]))
+        return _Trellis(first, totals, masses, leads, starts)

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from numpy.typing import ArrayLike
 
 from earwise.audio.conform import Conformer
-from earwise.audio.windows import Window, Windower
 from earwise.runtime.model_file import ModelFile
 from earwise.runtime.phone_decoder import PhoneDecoder, Run
+from earwise.runtime.scorers import scorer_for
 from earwise.timeline.segment import Segment
 from earwise.units import FRAME_RATE, SAMPLE_RATE, Floats, Seconds
 
@@ -16,23 +16,18 @@ class RunStream:
     """Mono 16 kHz samples to runs of frames."""
 
     def __init__(self, model: ModelFile) -> None:
-        model.require_audio()
-        self._model = model
-        self._windower = Windower()
-        self._decoder = PhoneDecoder(model.metadata.decoding)
+        self._scorer, self._decoder = scorer_for(model), PhoneDecoder(model.metadata.decoding)
 
     def push(self, samples: Floats) -> list[Run]:
-        return self._decode(self._windower.push(samples), last=False)
-
-    def flush(self) -> list[Run]:
-        return self._decode(self._windower.flush(), last=True)
+        return self._decode(self._scorer.push(samples))
 
     def run_through(self, blocks: Iterable[Floats]) -> list[Run]:
-        return [run for block in blocks for run in self.push(block)] + self.flush()
+        """The remaining runs of a recording that ends with these blocks."""
+        runs = [run for block in blocks for run in self.push(block)]
+        return runs + self._decode(self._scorer.flush()) + self._decoder.flush()
 
-    def _decode(self, windows: Iterable[Window], *, last: bool) -> list[Run]:
-        scores = map(self._model.score_window, windows)
-        return [run for block in scores for run in self._decoder.push(block, last=last)]
+    def _decode(self, blocks: Iterable[Floats]) -> list[Run]:
+        return [run for scores in blocks for run in self._decoder.push(scores)]
 
 
 def segments_of(runs: list[Run], labels: list[str], end: Seconds | None = None) -> list[Segment]:

@@ -25,17 +25,19 @@ _LOWEST_CUTOFF = 0.68  # of the bands: 3.4 kHz, a telephone's limit
 
 
 class AugmentSettings(Settings, frozen=True):
-    """`strength` multiplies the settings from `stretch` to `time_masks`."""
+    """`strength` multiplies the shares from `stretch` to `time_masks`."""
 
     strength: Annotated[float, Meta(ge=0, le=3)] | None = 0.0
     stretch: Share = 0.12
     wobble: Share = 0.25
+    blend: bool | None = False
     warp: Share = 0.02
     colour: Share = 0.15
     mix: Share = 0.11
     time_masks: Share = 0.0
     band_limit: Share = 0.0
     clean_share: Share = 0.1
+    copies: Annotated[int, Meta(ge=0, le=50)] = 0
 
 
 def _uniform(*shape: int) -> Tensor:
@@ -54,8 +56,9 @@ class Augmenter:
         deviation: Tensor,
     ) -> None:
         self._settings, self._strength = settings, settings.strength or 0.0
+        self.blends = bool(settings.blend)
         self._mean, self._deviation = mean, deviation
-        self._is_log_mel = contents == "audio" and front_end.kind == "log-mel"
+        self._is_log_mel = contents == "audio" and front_end.kind.endswith("log-mel")
         width = len(mean)
         self._to_bands = self._from_bands = torch.eye(width)
         self._can_warp = self._is_log_mel or width <= _MOST_CEPSTRA
@@ -75,7 +78,7 @@ class Augmenter:
         tempo = self._settings.stretch * _uniform(slices, 1, 1)
         tempo = tempo + self._settings.wobble * _uniform(slices, 1, knots)
         steps = functional.interpolate((self._strength * tempo).exp(), frames, mode="linear")[:, 0]
-        return (steps.cumsum(dim=1) - steps[:, :1]).round().long()
+        return steps.cumsum(dim=1) - steps[:, :1]
 
     def __call__(self, features: Tensor) -> Tensor:
         """(slices, frames, width), changed by one affine map a slice, and then masked."""

@@ -79,10 +79,15 @@ class SliceBatches(Batches):
 
     def _cut(self, items: Tensor) -> Batch:
         offsets = self._augmenter.frame_offsets(len(items), self._slice_frames)
-        positions = items[:, None] * self._slice_frames + self._phase + offsets
-        places, _ = self._line.locate(positions % self._line.frames)
-        features = self._augmenter(self._frames.features_at(places))
-        return Batch((features,), self._frames.targets_at(places))
+        nearest = items[:, None] * self._slice_frames + self._phase + offsets.round().long()
+        places, _ = self._line.locate(nearest % self._line.frames)
+        features = self._frames.features_at(places)
+        if self._augmenter.blends:
+            excess = offsets - offsets.round()
+            others, _ = self._line.locate((nearest + excess.sign().long()) % self._line.frames)
+            shares = sent(excess.abs()[..., None], features.device)
+            features = features.lerp(self._frames.features_at(others), shares)
+        return Batch((self._augmenter(features),), self._frames.targets_at(places))
 
 
 class WindowBatches(Batches):

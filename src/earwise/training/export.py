@@ -16,6 +16,8 @@ from earwise.files import replacing
 from earwise.networks.front_ends import FrontEnd
 from earwise.runtime.metadata import KEY, Metadata
 from earwise.runtime.model_file import ModelFile
+from earwise.runtime.scorers import scores_of
+from earwise.training.graphs import StepGraph, UtteranceGraph
 from earwise.training.phones import PhoneNetwork
 from earwise.units import FRAME_SAMPLES, HOP_SAMPLES
 
@@ -24,26 +26,18 @@ _MOST_PROBABILITY_ERROR = 2e-3
 _CHECKED_FRAMES = 1, 257
 
 
-class _Graph(nn.Module):
-    """Where it takes both samples and features, the caller leaves one of them empty."""
-
-    def __init__(self, front_end: FrontEnd, network: PhoneNetwork, inputs: list[str]) -> None:
-        super().__init__()
-        self.front_end, self.network, self._inputs = front_end, network, inputs
-
-    def forward(self, *values: Tensor) -> Tensor:
-        extract = self.front_end.extract
-        parts = [
-            extract(value) if name == "samples" and extract else value
-            for name, value in zip(self._inputs, values, strict=True)
-        ]
-        return self.network.utterance_logits(self.front_end(torch.cat(parts))).log_softmax(dim=1)
-
-
 def export(path: Path, front_end: FrontEnd, network: PhoneNetwork, metadata: Metadata) -> None:
     """The file takes its place only once ONNX Runtime has given PyTorch's scores from it."""
     examples = _examples(metadata, frames=50)
-    graph = _Graph(front_end, copy.deepcopy(network), list(examples)).cpu().eval()
+    network = copy.deepcopy(network).cpu()
+    whole = UtteranceGraph(front_end, network, list(examples)).eval()
+    graph: nn.Module = whole
+    outputs, varying = ["scores"], [*examples, "scores"]
+    if metadata.stepping:
+        graph = StepGraph(front_end, network).eval()
+        examples = _examples(metadata, frames=10 * metadata.stepping.step_frames)
+        examples["state"] = torch.zeros(sum(graph.state_sizes))
+        outputs.append("next_state")
     traced = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):
         # The tracing exporter takes well under a second; the newer one would take much of a short
@@ -56,15 +50,15 @@ def export(path: Path, front_end: FrontEnd, network: PhoneNetwork, metadata: Met
             opset_version=_OPSET,
             do_constant_folding=False,
             input_names=list(examples),
-            output_names=["scores"],
-            dynamic_axes={name: {0: f"{name}_length"} for name in (*examples, "scores")},
+            output_names=outputs,
+            dynamic_axes={name: {0: f"{name}_length"} for name in varying},
         )
     model = onnx.load_from_string(traced.getvalue())
     model.graph.output[0].type.tensor_type.shape.dim[1].dim_value = len(metadata.labels)
     onnx.helper.set_model_props(model, {KEY: msgspec.json.encode(metadata).decode()})
     with replacing(path) as scratch:
         scratch.write_bytes(model.SerializeToString())
-        _check(ModelFile(scratch), graph, path)
+        _check(ModelFile(scratch), whole, path)
 
 
 def _examples(metadata: Metadata, frames: int) -> dict[str, Tensor]:
@@ -79,13 +73,20 @@ def _examples(metadata: Metadata, frames: int) -> dict[str, Tensor]:
 
 
 @torch.no_grad()
-def _check(model: ModelFile, graph: _Graph, path: Path) -> None:
+def _check(model: ModelFile, graph: UtteranceGraph, path: Path) -> None:
+    # Past the end, the file looks ahead into mirrored samples, and training into padding.
+    stepping = model.metadata.stepping
+    unlike = stepping.step_frames + stepping.delay_frames if stepping else 0
     for frames in _CHECKED_FRAMES:
         examples = _examples(model.metadata, frames)
         for name, example in examples.items():
-            score = model.score_samples if name == "samples" else model.score_features
+            if name == "samples":
+                scores = np.concatenate(list(scores_of(model, np.array_split(example.numpy(), 3))))
+            else:
+                scores = model.score_features(example.numpy())
             given = [each if each is example else each[:0] for each in examples.values()]
-            error = np.abs(np.exp(score(example.numpy())) - graph(*given).exp().numpy()).max()
+            errors = np.abs(np.exp(scores) - graph(*given).exp().numpy())
+            error = errors[: max(0, frames - unlike)].max(initial=0)
             if not error <= _MOST_PROBABILITY_ERROR:
                 raise EarwiseError(
                     f"{path}: not written, as its scores differ from PyTorch's by {error:.2g}. The "

@@ -20,16 +20,17 @@ from filelock import FileLock
 
 from earwise.audio.windows import windows
 from earwise.corpora.corpus import Corpus
-from earwise.corpora.sources import FeatureFile, Source
+from earwise.corpora.sources import FeatureFile, Recording, Source
 from earwise.errors import EarwiseError
 from earwise.files import replacing
 from earwise.networks.front_ends import FrontEnd
 from earwise.parallel import map_files
+from earwise.training.disturbed import DisturbedCopy
 from earwise.training.quiet import QuietSound
 
 # Raise this when a front end's output changes.
 _VERSION = 1
-CachedSource = Source | QuietSound
+CachedSource = Source | QuietSound | DisturbedCopy
 
 
 class _Index(msgspec.Struct):
@@ -140,6 +141,9 @@ class _Entry:
 def _key_and_stamp(source: CachedSource) -> tuple[str, str]:
     if isinstance(source, QuietSound):
         return repr(source), ""
+    if isinstance(source, DisturbedCopy):
+        key, stamp = _key_and_stamp(Recording(source.path))
+        return f"{key} copy {source.number}", f"{stamp} {source.surroundings.digest}"
     rectangle = source.rectangle if isinstance(source, FeatureFile) else None
     key = ascii((os.path.abspath(source.path), rectangle))
     try:

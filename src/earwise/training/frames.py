@@ -13,6 +13,7 @@ from earwise.corpora.split import Split
 from earwise.corpora.track import UNLABELLED
 from earwise.errors import EarwiseError
 from earwise.networks.front_ends import FrontEnd
+from earwise.training.disturbed import DisturbedCopy
 from earwise.training.feature_cache import CachedSource, cached_features
 from earwise.training.hardware import sent
 from earwise.training.quiet import QUIET_SECONDS, QuietSound
@@ -35,7 +36,7 @@ class Frames:
     lengths: Integers
     device: torch.device
     utterances: Sequence[Utterance]
-    """With their tracks fitted. Synthetic sounds come after these, and have no record."""
+    """With their tracks fitted. Synthetic sounds and copies come after these, with no record."""
 
     @property
     def count(self) -> int:
@@ -76,14 +77,15 @@ class Frames:
 def load_frames(
     corpus: Corpus,
     split: Split,
+    copies: list[DisturbedCopy],
     front_end: FrontEnd,
     device: torch.device,
     on_progress: Callable[[float], None],
 ) -> tuple[Frames, Frames]:
     """The training and the validation frames."""
     utterances = split.train + split.valid
-    quiet = _quiet_sounds(corpus, split)
-    sources: list[CachedSource] = [*(u.source for u in utterances), *quiet]
+    made: list[QuietSound | DisturbedCopy] = [*_quiet_sounds(corpus, split), *copies]
+    sources: list[CachedSource] = [*(u.source for u in utterances), *made]
     cached = cached_features(corpus, sources, front_end, on_progress)
     targets = np.full(len(cached.frames), UNLABELLED, np.int16)
     faults = list(corpus.faults)
@@ -105,10 +107,15 @@ def load_frames(
     skip_or_stop(faults, sum(map(len, usable)))
     if not usable[0]:
         raise faults[0]
-    for place in cached.places[len(utterances) :]:
-        assert isinstance(place, tuple) and corpus.silence
-        targets[place[0] : sum(place)] = corpus.classes.index(corpus.silence)
-        places[0].append(place)
+    originals = {u.source.path: place for u, place in zip(usable[0], places[0], strict=True)}
+    for source, place in zip(made, cached.places[len(utterances) :], strict=True):
+        original = originals.get(source.path) if isinstance(source, DisturbedCopy) else (0, 0)
+        if original and isinstance(place, tuple):
+            assert corpus.silence
+            speech_start = sum(place) - original[1]
+            targets[place[0] : speech_start] = corpus.classes.index(corpus.silence)
+            targets[speech_start : sum(place)] = targets[original[0] : sum(original)]
+            places[0].append(place)
 
     features = _placed(cached.frames, device)
     train, valid = (

@@ -10,9 +10,12 @@ from earwise.training.hardware import autocast
 from earwise.training.optimisers import build_optimisers
 from earwise.training.settings import LoopSettings
 from earwise.training.task import Task
+from earwise.training.weight_noise import noisy_weights
 
 # Early weights are poor, so the average never reaches back more than this share of the run.
 _LONGEST_AVERAGE_SHARE = 0.05
+# A run ends on the weights as they will be used.
+_NOISY_SHARE = 0.9
 
 
 class Learner:
@@ -37,10 +40,12 @@ class Learner:
         training = self._settings.training
         _seed(self.device, hash((training.seed, step)) % 2**32)
         inputs, targets = task.batch(step, progress)
-        with autocast(self.device, training.precision):
-            logits = self.network(*inputs)
-        loss = task.loss(logits.float(), targets)
-        torch.autograd.backward(loss)
+        noise = (training.weight_noise or 0) if progress < _NOISY_SHARE else 0
+        with noisy_weights(self.network, noise):
+            with autocast(self.device, training.precision):
+                logits = self.network(*inputs)
+            loss = task.loss(logits.float(), targets)
+            torch.autograd.backward(loss)
         return loss.detach()
 
     def step(self, task: Task, step: int, progress: float, rate_share: float) -> Tensor:

@@ -7,6 +7,8 @@ from torch.nn import functional
 from earwise.corpora.corpus import Corpus
 from earwise.corpora.track import UNLABELLED
 from earwise.networks.bilstm import BiLstm
+from earwise.networks.causal_conv import CausalConv
+from earwise.networks.conv_stack import ConvStack
 from earwise.networks.gated_conv import GatedConv
 from earwise.networks.mlp import Mlp
 from earwise.training.augment import Augmenter
@@ -15,7 +17,7 @@ from earwise.training.frames import Frames
 from earwise.training.recipe import Recipe
 from earwise.training.task import Batch, Score
 
-PhoneNetwork = GatedConv | Mlp | BiLstm
+PhoneNetwork = GatedConv | CausalConv | Mlp | BiLstm
 _STATISTICS_FRAMES = 100_000
 _LEAST_DEVIATION = 1e-3
 _TRAIN_SAMPLE_SHARE = 0.33
@@ -35,7 +37,7 @@ class PhoneTask:
             network = recipe.network.build(train.features.shape[1], len(corpus.classes))
         mean, deviation = _statistics(train)
         self.network: PhoneNetwork = network.to(train.device)
-        if isinstance(self.network, GatedConv):
+        if isinstance(self.network, ConvStack):
             self.network.mean.copy_(mean)
             self.network.deviation.copy_(deviation)
         self._augmenter = Augmenter(
@@ -47,7 +49,7 @@ class PhoneTask:
     def _batches_for(self, train: Frames, augmenter: Augmenter) -> Batches:
         settings, seed = self._recipe.batches, self._recipe.training.seed
         assert settings.size
-        if isinstance(self.network, GatedConv):
+        if isinstance(self.network, ConvStack):
             return SliceBatches(train, settings.size, settings.slice_frames, augmenter, seed)
         wanted = augmenter if self._recipe.augment.strength else None
         if isinstance(self.network, Mlp):

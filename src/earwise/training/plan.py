@@ -5,25 +5,25 @@ from dataclasses import replace
 from pathlib import Path
 
 from earwise.corpora.corpus import Corpus
-from earwise.corpora.layouts import pooled, read_corpus, require_labels
+from earwise.corpora.layouts import pooled, read_corpus
 from earwise.corpora.split import Split, saved_validation, split_corpus
 from earwise.errors import EarwiseError
 from earwise.files import PathLike
 from earwise.runtime import run_files
+from earwise.runtime.built_in import ENGLISH
 from earwise.runtime.model_file import ModelFile
 from earwise.training.catalogue import DEFAULT_RECIPE
 from earwise.training.recipe import Recipe, changed, load_recipe, recipe_of, tables_of
+from earwise.workflows.aligned_labels import with_labels
 
 
 def read_data(data: list[PathLike], valid: PathLike | None, tier: str | None) -> Corpus:
-    corpora = [read_corpus(folder, tier) for folder in data]
+    corpora = [with_labels(read_corpus(folder, tier)) for folder in data]
     if valid is not None:
-        given = read_corpus(valid, tier)
+        given = with_labels(read_corpus(valid, tier))
         # A test part stays out of validation, which picks the weights, unless it is all there is.
         chosen = given.labelled("valid") or given.labelled("train") or given.labelled()
         corpora.append(replace(given, utterances=[replace(u, part="valid") for u in chosen]))
-    for corpus in corpora:
-        require_labels(corpus)
     return pooled(corpora)
 
 
@@ -46,6 +46,8 @@ def new_recipe(name: PathLike | None, init: ModelFile | None) -> Recipe:
     if init is None:
         return load_recipe(name or DEFAULT_RECIPE)
     earlier = init.metadata.recipe
+    if init.path == ENGLISH:  # its budget and augmentation suited its own data, not the user's
+        name = name or earlier["name"]
     if name is None:
         # The fast precision is the machine's, which may be another one now.
         return changed(recipe_of(earlier, str(init.path)), {"precision": "auto"})

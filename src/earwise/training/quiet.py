@@ -25,7 +25,12 @@ class QuietSound:
             yield np.zeros(length, np.float32)
             return
         chance = np.random.default_rng(self.seed)
-        spectrum = np.fft.rfft(chance.standard_normal(length))
-        coloured = spectrum * np.arange(1.0, len(spectrum) + 1) ** -chance.uniform(0, 1)
-        noise = np.fft.irfft(coloured)
-        yield (noise / noise.std() * 10 ** chance.uniform(-4, -2)).astype(np.float32)
+        yield coloured_noise(length, chance) * 10 ** chance.uniform(-4, -2)
+
+
+def coloured_noise(length: int, chance: np.random.Generator) -> Floats:
+    """Of unit level, and of a colour between white and brown."""
+    spectrum = np.fft.rfft(chance.standard_normal(length))
+    coloured = spectrum * np.arange(1.0, len(spectrum) + 1) ** -chance.uniform(0, 1)
+    noise = np.fft.irfft(coloured, length)
+    return np.asarray(noise / noise.std(), np.float32)

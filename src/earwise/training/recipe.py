@@ -13,6 +13,7 @@ from earwise.bounds import Amount, Count, Settings, Share
 from earwise.errors import EarwiseError, reading
 from earwise.files import PathLike
 from earwise.networks.bilstm import BiLstmSettings
+from earwise.networks.causal_conv import CausalConvSettings
 from earwise.networks.front_ends import FrontEndSettings
 from earwise.networks.gated_conv import GatedConvSettings
 from earwise.networks.mlp import MlpSettings
@@ -39,7 +40,9 @@ class Recipe(LoopSettings, frozen=True):
     description: str = ""
     data: DataSettings = DataSettings()
     front_end: FrontEndSettings = FrontEndSettings()
-    network: GatedConvSettings | MlpSettings | BiLstmSettings = GatedConvSettings()
+    network: GatedConvSettings | CausalConvSettings | MlpSettings | BiLstmSettings = (
+        GatedConvSettings()
+    )
     batches: BatchSettings = BatchSettings()
     augment: AugmentSettings = AugmentSettings()
     decoder: DecoderSettings = DecoderSettings()

@@ -21,10 +21,11 @@ from earwise.runtime.metadata import Decoding, Metadata, TrainingData
 from earwise.runtime.phone_decoder import PhoneDecoder
 from earwise.training.export import export
 from earwise.training.frames import Frames
+from earwise.training.graphs import stepping_of
 from earwise.training.loop import Outcome
 from earwise.training.phones import PhoneTask, utterance_logits
 from earwise.training.recipe import Recipe, tables_of
-from earwise.units import FRAME_RATE, SAMPLE_RATE
+from earwise.units import FRAME_RATE, FRAME_SAMPLES, HOP_SAMPLES, SAMPLE_RATE
 
 _EXAMPLES = 4
 
@@ -57,6 +58,11 @@ def describe(
     split: Split,
 ) -> Metadata:
     assert recipe.decoder.least_frames
+    stepping, look_ahead = stepping_of(front_end, task.network), WINDOW_SAMPLES + MARGIN_SAMPLES
+    if stepping:  # from the end of a step's first frame to the last sample that it reads
+        look_ahead = (
+            stepping.step_frames + stepping.delay_frames - 2
+        ) * HOP_SAMPLES + FRAME_SAMPLES
     return Metadata(
         task="phones",
         labels=list(corpus.classes),
@@ -64,7 +70,8 @@ def describe(
         sample_rate=SAMPLE_RATE if front_end.extract else None,
         features=corpus.features,
         frame_rate=FRAME_RATE,
-        look_ahead_seconds=(WINDOW_SAMPLES + MARGIN_SAMPLES) / SAMPLE_RATE,
+        look_ahead_seconds=look_ahead / SAMPLE_RATE,
+        stepping=stepping,
         decoding=Decoding(recipe.decoder.least_frames, recipe.decoder.switch_cost),
         parameters=sum(weight.numel() for weight in task.network.parameters()),
         recipe=tables_of(recipe),

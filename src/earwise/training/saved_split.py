@@ -10,6 +10,7 @@ from earwise.corpora.split import Split, fingerprint
 from earwise.errors import EarwiseError, reading
 from earwise.files import write_text
 from earwise.runtime import run_files
+from earwise.training.surroundings import Surroundings
 
 _Key = tuple[str, str]
 
@@ -18,24 +19,30 @@ class _SavedSplit(msgspec.Struct):
     method: str
     train: list[_Key]
     valid: list[_Key]
+    surroundings: str
 
 
 def _key(utterance: Utterance) -> _Key:
     return utterance.name, fingerprint(utterance)
 
 
-def save_split(folder: Path, split: Split) -> None:
-    saved = _SavedSplit(split.method, list(map(_key, split.train)), list(map(_key, split.valid)))
+def save_split(folder: Path, split: Split, surroundings: Surroundings) -> None:
+    train, valid = list(map(_key, split.train)), list(map(_key, split.valid))
+    saved = _SavedSplit(split.method, train, valid, surroundings.digest)
     write_text(folder / run_files.SPLIT, msgspec.json.encode(saved).decode())
 
 
-def load_split(folder: Path, corpus: Corpus) -> Split:
+def load_split(folder: Path, corpus: Corpus, surroundings: Surroundings) -> Split:
     path = folder / run_files.SPLIT
     try:
         with reading(path):
             saved = msgspec.json.decode(path.read_bytes(), type=_SavedSplit)
     except msgspec.DecodeError as error:
         raise EarwiseError(f"{path}: damaged. Start a new run with --init {folder}.") from error
+    if saved.surroundings != surroundings.digest:
+        raise EarwiseError(
+            f"{folder}: was started with other noises or rooms. Give the same --noise and --rooms."
+        )
     # Two folders may hold versions of one recording, under the same name and labels.
     present: dict[_Key, deque[Utterance]] = defaultdict(deque)
     for utterance in corpus.labelled("train", "valid"):

@@ -11,6 +11,7 @@ class TrainingSettings(Settings, frozen=True):
     precision: Precision | None = None
     average_steps: Natural = 0
     label_smoothing: Share = 0.0
+    weight_noise: Share | None = 0.0
 
 
 class Budget(Settings, frozen=True):

@@ -45,16 +45,29 @@ _SIZES = {
     ),
     "bilstm": (Size({}, 16, 0, 0),),
 }
+_SIZES["causal-conv"] = _SIZES["gated-conv"]
 # Timing stops after the gradients; the optimiser and validation add about this much.
 _STEP_OVERHEAD = 1.25
+_USUAL_COPIES = 2
+# By then augmentation is at its strongest, and the network still learns the data by heart.
+_LONG_RUN_EPOCHS, _WEIGHT_NOISE = 50, 0.2
 _VALIDATION_SHARE = 0.02
 _LEAST_SCORED_FRAMES = 15_000
 _MOST_SCORED_FRAMES = 600_000
 
 
-def suited_to_contents(recipe: Recipe, corpus: Corpus) -> Recipe:
+def suited_to_contents(recipe: Recipe, corpus: Corpus, *, disturbed: bool = False) -> Recipe:
     """The changes that the kind of data calls for, before any feature is computed."""
     changes: dict[str, object] = {}
+    if corpus.contents != "audio":
+        if disturbed:
+            raise EarwiseError(
+                f"{corpus.root}: holds features, and noise and rooms can be added only to "
+                "recordings. Leave out --noise and --rooms."
+            )
+        changes["copies"] = 0
+    elif disturbed and not recipe.augment.copies:
+        changes["copies"] = _USUAL_COPIES
     if corpus.contents == "libriphone features":
         changes["front_end.kind"] = "libriphone"
         if recipe.front_end.normalise and recipe.front_end.columns is None:
@@ -98,7 +111,10 @@ def sized(recipe: Recipe, corpus: Corpus, train: Frames, valid: Frames, seconds:
             break
         chosen, frames = larger, seen
 
-    chosen = _filled(chosen, "augment.strength", _strength(frames / train.count))
+    epochs = frames / train.count
+    chosen = _filled(chosen, "augment.strength", _strength(epochs))
+    chosen = _filled(chosen, "augment.blend", epochs >= _LONG_RUN_EPOCHS)
+    chosen = _filled(chosen, "training.weight_noise", _WEIGHT_NOISE * (epochs >= _LONG_RUN_EPOCHS))
     scored = _VALIDATION_SHARE * frames / VALIDATIONS
     scored = min(_MOST_SCORED_FRAMES, max(_LEAST_SCORED_FRAMES, scored))
     return _filled(chosen, "data.scored_frames", round(scored))

@@ -17,6 +17,7 @@ from earwise.runtime.model_file import ModelFile
 from earwise.training import plan, sizing
 from earwise.training.catalogue import ROW_RECIPE
 from earwise.training.checkpoint import RunState
+from earwise.training.disturbed import copies_of
 from earwise.training.frames import Frames, load_frames
 from earwise.training.hardware import choose_device
 from earwise.training.loop import fit
@@ -26,6 +27,7 @@ from earwise.training.recipe import Recipe, changed, recipe_text
 from earwise.training.results import TrainedRun, describe, write_results
 from earwise.training.run_folder import check_free, claimed, to_resume
 from earwise.training.saved_split import load_split, save_split
+from earwise.training.surroundings import Surroundings
 from earwise.training.warm_start import warm_start
 from earwise.workflows.answers import check_takes
 
@@ -52,6 +54,8 @@ def train(
     force: bool = False,
     device: str = "auto",
     tier: str | None = None,
+    noise: PathLike | None = None,
+    rooms: PathLike | None = None,
     on_progress: OnProgress = lambda progress: None,
     started: float | None = None,
 ) -> TrainedRun:
@@ -85,13 +89,21 @@ def train(
         log.warning("%s", note)
     if corpus.contents == "shuffled rows" and not recipe:
         chosen = asked_for(None if resuming or start_from else ROW_RECIPE)
-    chosen = sizing.suited_to_contents(chosen, corpus)
-    split = (
-        load_split(resuming, corpus) if resuming else plan.choose_split(corpus, chosen, start_from)
-    )
+    chosen = sizing.suited_to_contents(chosen, corpus, disturbed=bool(noise or rooms))
+    surroundings = Surroundings(noise, rooms)
+    if resuming:
+        split = load_split(resuming, corpus, surroundings)
+    else:
+        split = plan.choose_split(corpus, chosen, start_from)
+    copies = copies_of(split.train, chosen.augment.copies, surroundings)
     front_end = FrontEnd(chosen.front_end, corpus.contents)
     train_frames, valid_frames = load_frames(
-        corpus, split, front_end, chosen_device, lambda done: on_progress(Progress("Reading", done))
+        corpus,
+        split,
+        copies,
+        front_end,
+        chosen_device,
+        lambda done: on_progress(Progress("Reading", done)),
     )
     chosen = _sized(chosen, corpus, train_frames, valid_frames, time.monotonic() - started)
     phones = PhoneTask(chosen, corpus, train_frames, valid_frames)
@@ -102,7 +114,7 @@ def train(
 
     with claimed(folder, resume=resume, force=force) as place:
         if not resuming:
-            save_split(place, split)
+            save_split(place, split, surroundings)
         write_text(place / run_files.RECIPE, recipe_text(chosen))
         outcome = fit(
             phones.network,

@@ -8,20 +8,20 @@ from pathlib import Path
 from numpy.typing import ArrayLike
 
 from earwise.audio.array import open_audio
-from earwise.audio.windows import windows
 from earwise.corpora.faults import some_of
 from earwise.corpora.transcripts import Transcripts
 from earwise.errors import EarwiseError
 from earwise.files import PathLike
 from earwise.parallel import map_files
 from earwise.runtime.aligner import Piece, aligned
+from earwise.runtime.scorers import scores_of
 from earwise.runtime.stream import segments_of
 from earwise.timeline.segment import UNKNOWN, Segment
 from earwise.timeline.timeline import Timeline
 from earwise.units import SAMPLE_RATE, Seconds
 from earwise.words.lexicon import Lexicon
 from earwise.words.pronounce import words_of
-from earwise.workflows.mismatch import check_match
+from earwise.workflows.mismatch import refuse_mismatch, warn_of_doubts
 from earwise.workflows.model import Model, load
 
 
@@ -39,8 +39,10 @@ def align(
 
 
 class Aligner:
-    def __init__(self, model: PathLike | Model, dictionary: PathLike | None) -> None:
-        self._model = load(model)
+    def __init__(
+        self, model: PathLike | Model, dictionary: PathLike | None, *, warns: bool = True
+    ) -> None:
+        self._model, self._warns = load(model), warns
         self._model.require_audio()
         silence = self._model.metadata.silence
         if silence is None:
@@ -72,14 +74,17 @@ class Aligner:
             text = self._transcripts.of(sound.path)
         words = self._sayable_words(text, name)
         pieces = aligned(
-            map(self._model.score_window, windows(sound)),
+            scores_of(self._model, sound),
             [self._lexicon.ways(word) for word in words],
             self._silence,
             self._model.metadata.decoding.least_frames,
         )
         placed = list(pieces)
         tiers = self._tiers(placed, words, sound.duration)
-        check_match(name, words, {p.word for p in placed if p.word is not None}, tiers["words"])
+        refuse_mismatch(name, words, tiers["words"])
+        if self._warns:
+            found = {piece.word for piece in placed if piece.word is not None}
+            warn_of_doubts(name, words, found, tiers["words"])
         return Timeline(str(sound.path), sound.duration, tiers)
 
     def _sayable_words(self, text: str, name: str) -> list[str]:

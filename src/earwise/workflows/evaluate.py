@@ -5,11 +5,12 @@ import logging
 from earwise.corpora.corpus import Corpus, Utterance
 from earwise.corpora.faults import skip_or_stop, some_of
 from earwise.corpora.inventory import match_classes
-from earwise.corpora.layouts import read_corpus, require_labels
+from earwise.corpora.layouts import read_corpus
 from earwise.corpora.split import saved_validation
 from earwise.errors import EarwiseError
 from earwise.evaluation.phone_metrics import PhoneScores, PhoneTally, track_of
 from earwise.files import PathLike
+from earwise.workflows.aligned_labels import with_labels
 from earwise.workflows.answers import answers, check_takes
 from earwise.workflows.model import Model, load
 
@@ -19,8 +20,7 @@ log = logging.getLogger(__name__)
 def evaluate(model: PathLike | Model, data: PathLike, *, tier: str | None = None) -> PhoneScores:
     """Score the run's validation split if `data` holds it, else a test part, else everything."""
     model = load(model)
-    corpus = read_corpus(data, tier)
-    require_labels(corpus)
+    corpus = with_labels(read_corpus(data, tier))
     check_takes(model, corpus)
     scored, utterances = _part_to_score(model, corpus)
     places, labels = match_classes(corpus.classes, model.labels)

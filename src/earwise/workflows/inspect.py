@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
@@ -15,8 +14,9 @@ from earwise.errors import EarwiseError
 from earwise.files import PathLike
 from earwise.parallel import map_files
 from earwise.runtime import run_files
+from earwise.runtime.built_in import resolved
 from earwise.runtime.metadata import Metadata
-from earwise.units import FRAME_RATE, FRAME_SAMPLES, HOP_SAMPLES
+from earwise.units import FRAME_RATE, frame_count
 from earwise.workflows.model import load
 
 _RARE_FRAMES = 30
@@ -43,7 +43,7 @@ class DataSummary:
 
 def inspect(path: PathLike, *, tier: str | None = None) -> DataSummary | Metadata:
     """Describe a model, or read every file of a data folder and list what is wrong."""
-    path = Path(path)
+    path = resolved(path)
     is_run = (path / run_files.MODEL).is_file() or (path / run_files.CHECKPOINT).is_file()
     if is_run or path.suffix.lower() == ".onnx":
         return load(path).metadata
@@ -53,8 +53,7 @@ def inspect(path: PathLike, *, tier: str | None = None) -> DataSummary | Metadat
 def _measured(utterance: Utterance) -> tuple[int, Track | None]:
     source = utterance.source
     if isinstance(source, Recording):
-        samples = sum(map(len, source.blocks()))
-        frames = 1 + max(0, samples - FRAME_SAMPLES) // HOP_SAMPLES
+        frames = frame_count(sum(map(len, source.blocks())))
     else:
         frames = len(source.load())
     return frames, utterance.track and utterance.track.fitted(frames, source.path)

@@ -9,23 +9,23 @@ from earwise.timeline.segment import UNKNOWN, Segment
 
 log = logging.getLogger(__name__)
 
-_POOR_SCORE = 0.2
+POOR_SCORE = 0.2
 _MOST_POOR_SHARE = 0.5
 _LEAST_POOR_SECONDS = 0.35
 _MOST_DOUBTS_SHOWN, _MOST_WORDS_QUOTED = 10, 8
 
 
-def check_match(name: str, words: list[str], found: set[int], tier: list[Segment]) -> None:
-    """Refuse a transcript that is mostly wrong, and warn of each part of another that may be.
-
-    `found` holds the places of the words that `tier` has.
-    """
-    fitting = sum(segment.score >= _POOR_SCORE for segment in tier)
+def refuse_mismatch(name: str, words: list[str], tier: list[Segment]) -> None:
+    fitting = sum(segment.score >= POOR_SCORE for segment in tier)
     if fitting < (1 - _MOST_POOR_SHARE) * len(words):
         raise EarwiseError(
             f"{name}: its transcript does not match: only {fitting} of {len(words)} words can be "
             "heard. Check that it belongs to this recording, and that the model suits the speech."
         )
+
+
+def warn_of_doubts(name: str, words: list[str], found: set[int], tier: list[Segment]) -> None:
+    """`found` holds the places of the words that `tier` has."""
     doubts = [*_missing(words, found), *_poor(tier)]
     if doubts:
         shown, more = doubts[:_MOST_DOUBTS_SHOWN], len(doubts) - _MOST_DOUBTS_SHOWN
@@ -40,7 +40,7 @@ def _missing(words: list[str], found: set[int]) -> Iterator[str]:
 
 
 def _poor(tier: list[Segment]) -> Iterator[str]:
-    for is_poor, group in groupby(tier, lambda segment: segment.score < _POOR_SCORE):
+    for is_poor, group in groupby(tier, lambda segment: segment.score < POOR_SCORE):
         stretch = list(group)
         written = [segment.label for segment in stretch if segment.label != UNKNOWN]
         seconds = sum(segment.end - segment.start for segment in stretch)

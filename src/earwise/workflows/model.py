@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 from earwise.audio.array import open_audio
 from earwise.errors import EarwiseError
 from earwise.files import PathLike
+from earwise.runtime.built_in import ENGLISH
 from earwise.runtime.model_file import ModelFile
 from earwise.runtime.stream import RunStream, Stream, segments_of
 from earwise.timeline.timeline import Timeline
@@ -32,6 +33,6 @@ class Model(ModelFile):
         return Stream(self, rate, channel)
 
 
-def load(model: "PathLike | Model") -> Model:
-    """Open a .onnx file or a run's folder."""
+def load(model: "PathLike | Model" = ENGLISH) -> Model:
+    """Open a .onnx file, a run's folder, or the built-in model "english"."""
     return model if isinstance(model, Model) else Model(model)

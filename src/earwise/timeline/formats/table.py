@@ -20,10 +20,17 @@ def delimited(rows: Iterable[Sequence[object]], delimiter: str = ",") -> str:
     return text.getvalue()
 
 
-def render(timeline: Timeline) -> str:
-    rows = [
+HEADER = delimited([("file", "tier", "start", "end", "label", "score")], "\t")
+
+
+def segment_lines(timeline: Timeline) -> str:
+    rows = (
         (timeline.file, tier, f"{s.start:.2f}", f"{s.end:.2f}", s.label, f"{s.score:.2f}")
         for tier, segments in timeline.tiers.items()
         for s in segments
-    ]
-    return delimited([("file", "tier", "start", "end", "label", "score"), *rows], "\t")
+    )
+    return delimited(rows, "\t")
+
+
+def render(timeline: Timeline) -> str:
+    return HEADER + segment_lines(timeline)

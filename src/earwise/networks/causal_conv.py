@@ -1,0 +1,57 @@
+"""Gated convolutions for live audio: a short look ahead, and a state for all that came before."""
+
+import math
+from typing import Annotated
+
+import torch
+from msgspec import Meta
+from torch import Tensor
+from torch.nn import functional
+
+from earwise.networks.conv_stack import STEM_CONTEXT, ConvSettings, ConvStack, GatedBlock
+
+
+class CausalConvSettings(ConvSettings, frozen=True, tag_field="kind", tag="causal-conv"):
+    ahead: Annotated[int, Meta(ge=0, le=50)] = 11
+
+    def build(self, inputs: int, classes: int) -> "CausalConv":
+        return CausalConv(self, inputs, classes)
+
+
+class CausalConv(ConvStack):
+    def __init__(self, settings: CausalConvSettings, inputs: int, classes: int) -> None:
+        past_frames, past_steps = STEM_CONTEXT + settings.ahead, 2 * settings.reach
+        stem_frames = past_frames + settings.stride
+        super().__init__(settings, inputs, classes, stem_frames, span=past_steps + 1, padding=0)
+        self.delay, self._past_frames = settings.ahead, past_frames
+        width = self.head.in_features
+        self._state_shapes = [(past_frames, inputs), *[(past_steps, width)] * len(self.blocks)]
+        self.state_sizes = list(map(math.prod, self._state_shapes))
+
+    def forward(self, features: Tensor) -> Tensor:
+        """(batch, frames, inputs) to (batch, frames, classes), from a fresh state."""
+        batch, frames = features.shape[0], features.shape[1]
+        padding = self.delay + (-frames - self.delay) % self.stride
+        padded = functional.pad(self._scaled(features), (0, 0, 0, padding))
+        pasts = [features.new_zeros(batch, *shape) for shape in self._state_shapes]
+        return self._advance(padded, pasts)[0][:, self.delay :][:, :frames]
+
+    def utterance_logits(self, features: Tensor) -> Tensor:
+        return self.forward(features[None])[0]
+
+    def advance(self, features: Tensor, state: list[Tensor]) -> tuple[Tensor, list[Tensor]]:
+        """Whole steps of one stream. The logits are those of the frames `delay` earlier."""
+        pasts = [
+            part.view(1, *shape) for part, shape in zip(state, self._state_shapes, strict=True)
+        ]
+        logits, pasts = self._advance(self._scaled(features)[None], pasts)
+        return logits[0], [past.reshape(-1) for past in pasts]
+
+    def _advance(self, scaled: Tensor, pasts: list[Tensor]) -> tuple[Tensor, list[Tensor]]:
+        padded = torch.cat([pasts[0], scaled], dim=1)
+        hidden, latest = self._steps(padded, scaled.shape[1]), [padded[:, -self._past_frames :]]
+        for block, past in zip(self.blocks, pasts[1:], strict=True):
+            assert isinstance(block, GatedBlock)
+            hidden, values = block.advance(hidden, past)
+            latest.append(values)
+        return self._logits(hidden), latest

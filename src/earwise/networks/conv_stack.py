@@ -1,0 +1,97 @@
+"""What the convolutional networks share: gated depthwise blocks at a fraction of the frame rate."""
+
+from typing import Annotated
+
+import torch
+from msgspec import Meta
+from torch import Tensor, nn
+from torch.nn import functional
+
+from earwise.bounds import Depth, Settings, Share, Size
+from earwise.networks.dropout import Dropout
+
+STEM_CONTEXT = 4
+_FIRST_BLOCK_GAIN = 0.3
+
+
+class ConvSettings(Settings, frozen=True):
+    width: Size | None = None
+    blocks: Depth | None = None
+    reach: Annotated[int, Meta(ge=1, le=15)] = 3
+    stride: Annotated[int, Meta(ge=1, le=8)] = 3
+    dropout: Share = 0.0
+
+
+class GatedBlock(nn.Module):
+    def __init__(self, width: int, span: int, padding: int, dropout: float) -> None:
+        super().__init__()
+        self.norm = nn.LayerNorm(width)
+        self.value, self.gate, self.out = (nn.Linear(width, width) for _ in range(3))
+        # Time runs down the height of a channels-last image: nothing is copied, and oneDNN's
+        # gradient is twice as fast as along the width.
+        self.across_time = nn.Conv2d(width, width, (span, 1), padding=(padding, 0), groups=width)
+        self.dropout = Dropout(dropout)
+        self.out.weight.data *= _FIRST_BLOCK_GAIN
+
+    def forward(self, hidden: Tensor) -> Tensor:
+        normed = self.norm(hidden)
+        return self._updated(hidden, normed, self.value(normed))
+
+    def advance(self, hidden: Tensor, past: Tensor) -> tuple[Tensor, Tensor]:
+        """For a block with no padding, which reads the values of `past` steps instead."""
+        normed = self.norm(hidden)
+        values = self.value(normed)
+        values = torch.cat([past.to(values.dtype), values], dim=1)
+        return self._updated(hidden, normed, values), values[
+            :, 1 - self.across_time.kernel_size[0] :
+        ]
+
+    def _updated(self, hidden: Tensor, normed: Tensor, values: Tensor) -> Tensor:
+        image = values.unsqueeze(2).permute(0, 3, 1, 2)
+        mixed = self.across_time(image).permute(0, 2, 3, 1).squeeze(2)
+        return torch.add(hidden, self.dropout(self.out(mixed * functional.silu(self.gate(normed)))))
+
+
+class ConvStack(nn.Module):
+    """A step reads `stem_frames` frames, and answers for `stride` of them."""
+
+    mean: Tensor
+    deviation: Tensor
+
+    def __init__(
+        self,
+        settings: ConvSettings,
+        inputs: int,
+        classes: int,
+        stem_frames: int,
+        span: int,
+        padding: int,
+    ) -> None:
+        super().__init__()
+        width = settings.width
+        assert width and settings.blocks
+        self.stride, self._stem_frames, self._classes = settings.stride, stem_frames, classes
+        self.register_buffer("mean", torch.zeros(inputs))
+        self.register_buffer("deviation", torch.ones(inputs))
+        self.stem = nn.Sequential(
+            nn.Linear(inputs * stem_frames, 2 * width), nn.SiLU(), nn.Linear(2 * width, width)
+        )
+        self.blocks = nn.Sequential(
+            *(GatedBlock(width, span, padding, settings.dropout) for _ in range(settings.blocks))
+        )
+        self.norm = nn.LayerNorm(width)
+        self.head = nn.Linear(width, self.stride * classes)
+
+    def _scaled(self, features: Tensor) -> Tensor:
+        return (features - self.mean) / self.deviation
+
+    def _steps(self, padded: Tensor, frames: int) -> Tensor:
+        starts = torch.arange(0, frames, self.stride, device=padded.device)[:, None]
+        places = starts + torch.arange(self._stem_frames, device=padded.device)
+        stacked = padded.index_select(1, places.flatten())
+        steps: Tensor = self.stem(stacked.reshape(padded.shape[0], places.shape[0], -1))
+        return steps
+
+    def _logits(self, hidden: Tensor) -> Tensor:
+        logits: Tensor = self.head(self.norm(hidden))
+        return logits.reshape(hidden.shape[0], -1, self._classes)
