@@ -19,7 +19,7 @@ from support import (
 import earwise
 from earwise import EarwiseError
 from earwise.corpora.layouts import read_corpus
-from earwise.corpora.sources import FeatureFile
+from earwise.corpora.sources import FeatureFile, load_array
 
 
 def submission(tmp_path, data, settings=QUICK, **options):
@@ -135,3 +135,17 @@ def test_a_really_damaged_feature_file_is_named():
     (path,) = OUTSIDE.glob("awkward/features/*.pt")
     with pytest.raises(EarwiseError, match="damaged"):
         FeatureFile(path, 39).load()
+
+
+@pytest.mark.parametrize("version", [(1, 0), (2, 0), (3, 0)])
+def test_arrays_read_as_numpy_wrote_them(tmp_path, version):
+    path, table = tmp_path / "a.npy", np.arange(30).reshape(3, 10)
+    for array in (table, table.T, table.astype(">f4"), np.array(["SIL", "AA"]), table[:0]):
+        with path.open("wb") as file:
+            np.lib.format.write_array(file, array, version)
+        np.testing.assert_array_equal(load_array(path), array, strict=True)
+    np.save(path, np.array([{}, {}]))
+    for content in (path.read_bytes(), path.read_bytes()[:130], b""):
+        path.write_bytes(content)
+        with pytest.raises(EarwiseError, match="not a plain array"):
+            load_array(path)

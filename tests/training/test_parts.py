@@ -18,6 +18,7 @@ from earwise.training.learner import Learner
 from earwise.training.phones import PhoneTask
 from earwise.training.recipe import changed, load_recipe, recipe_text
 from earwise.training.schedule import ScheduleSettings, rate_share
+from earwise.training.shuffle import Shuffle
 from earwise.training.soap import Soap
 from earwise.training.weight_noise import noisy_weights
 
@@ -203,3 +204,10 @@ def test_blended_frames_lie_between_their_neighbours():
     (features,), targets = SliceBatches(line, 4, 20, augmenter(2, blend=True), 0)(0)
     distances = (features[..., 0] - targets)[targets % 99 != 0].abs()
     assert distances.max() <= 0.501 and distances.mean() > 0.1
+
+
+@pytest.mark.parametrize("items", [1, 99, 100, 101, 300, 1_234])
+def test_a_shuffle_gives_each_item_once_and_mixes_from_the_start(items):
+    order = Shuffle(items, np.random.default_rng(0), most_rows=100).between(0, items)
+    assert sorted(order) == list(range(items))
+    assert order[:50].mean() == pytest.approx((items - 1) / 2, rel=0.25)

@@ -1,5 +1,6 @@
 """`earwise train`."""
 
+import gc
 import time
 import tomllib
 from pathlib import Path
@@ -45,6 +46,7 @@ def train(
 ) -> None:
     """Train a model. RUN gets model.onnx, report.html and all that --resume needs."""
     started = time.monotonic()
+    gc.set_threshold(100_000)  # loading makes millions of lasting objects, scanned again and again
     changes = dict(map(_setting, settings or []))
     with progress_display() as on_progress:
         run = earwise.train(

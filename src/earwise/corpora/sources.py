@@ -1,10 +1,14 @@
 """Where an utterance's samples or features are kept."""
 
+import io
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
+from numpy.lib import format as npy
 
 from earwise.audio.decode import AudioFile
 from earwise.errors import EarwiseError, reading, require
@@ -48,14 +52,29 @@ class FeatureFile:
 Source = Recording | FeatureFile
 
 _REMEDY = "Unpack or download it again."
+_NPY_PREFIX_BYTES = 12
 
 
 def load_array(path: Path, *, mapped: bool = False) -> np.ndarray:
     with reading(path):
         try:
-            return np.asarray(np.load(path, "r" if mapped else None, allow_pickle=False))
+            if mapped:
+                return np.asarray(np.load(path, "r", allow_pickle=False))
+            content = path.read_bytes()
+            start = content.index(b"\n", _NPY_PREFIX_BYTES) + 1
+            shape, by_columns, dtype = _npy_header(content[:start])
+            values = np.frombuffer(content, dtype, math.prod(shape), start)  # refuses objects
+            return values.reshape(shape, order="F" if by_columns else "C")
         except (ValueError, EOFError, MemoryError) as error:
             raise EarwiseError(f"{path}: damaged, or not a plain array. {_REMEDY}") from error
+
+
+@lru_cache(maxsize=10_000)
+def _npy_header(header: bytes) -> tuple[tuple[int, ...], bool, np.dtype]:
+    """Parsing this is most of the time that `np.load` takes on a small file, and many share one."""
+    file = io.BytesIO(header)
+    is_first_version = npy.read_magic(file) == (1, 0)
+    return (npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0)(file)
 
 
 def _load_tensor(path: Path) -> np.ndarray:

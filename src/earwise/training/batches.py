@@ -12,6 +12,7 @@ from earwise.networks.mlp import Mlp
 from earwise.training.augment import Augmenter
 from earwise.training.frames import Frames
 from earwise.training.hardware import sent
+from earwise.training.shuffle import Shuffle
 from earwise.training.task import Batch
 from earwise.units import Integers
 
@@ -52,11 +53,10 @@ class Batches(ABC):
             self._shuffle(np.random.default_rng([self._seed, epoch]))
         # Batches differ by one item at most: none is dropped, and none is too small for a norm.
         first, last = (n * self._items // self.steps_per_epoch for n in (number, number + 1))
-        return self._cut(torch.from_numpy(self._order[first:last]).long())
+        return self._cut(torch.from_numpy(self._order.between(first, last)))
 
     def _shuffle(self, chance: np.random.Generator) -> None:
-        self._order = np.arange(self._items, dtype=np.int32)
-        chance.shuffle(self._order)
+        self._order = Shuffle(self._items, chance)
 
     @abstractmethod
     def _cut(self, items: Tensor) -> Batch: ...

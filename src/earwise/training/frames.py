@@ -107,7 +107,7 @@ def load_frames(
     skip_or_stop(faults, sum(map(len, usable)))
     if not usable[0]:
         raise faults[0]
-    originals = {u.source.path: place for u, place in zip(usable[0], places[0], strict=True)}
+    originals = {u.source.path: at for u, at in zip(usable[0], places[0], strict=True) if copies}
     for source, place in zip(made, cached.places[len(utterances) :], strict=True):
         original = originals.get(source.path) if isinstance(source, DisturbedCopy) else (0, 0)
         if original and isinstance(place, tuple):
