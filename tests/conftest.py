@@ -23,7 +23,7 @@ def private_cache(tmp_path_factory):
 @pytest.fixture(scope="session")
 def run(tmp_path_factory, private_cache):
     """A model that has learned the demo corpus."""
-    return earwise.train("phones", DEMO, tmp_path_factory.mktemp("run"), steps=500)
+    return earwise.train("phones", DEMO, tmp_path_factory.mktemp("run"), steps=500, init="none")
 
 
 @pytest.fixture(scope="session")

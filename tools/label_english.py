@@ -1,9 +1,10 @@
 """Gather and label the built-in English model's training speech that has only words.
 
-    python tools/label_english.py DATA ALIGNER OUT
+    python tools/label_english.py DATA ALIGNER TRANSCRIPTS OUT
 
-DATA holds the public sets that docs/english-model.md names, and ALIGNER is a model trained on
-`read-speech/train`. OUT gets a link and a CTM file for each recording that aligns well.
+DATA holds the public sets that docs/english-model.md names, ALIGNER is a model trained on
+`read-speech/train`, and TRANSCRIPTS is what transcribe_english.py wrote. OUT gets a link and a CTM
+file for each recording that aligns well. Those that it already holds are kept.
 """
 
 import csv
@@ -14,10 +15,17 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import earwise
+from earwise.audio.decode import stated_duration
 from earwise.corpora.transcripts import Transcripts
 from earwise.workflows.align import Aligner
 
-MOST_CLIPS_A_SPEAKER = {"librispeech": 60, "common-voice": 25, "commands": 2}
+MOST_CLIPS_A_SPEAKER = {
+    "librispeech": 200,
+    "common-voice": 60,
+    "commands": 2,
+    "speechocean762": 20,
+    "machine-transcribed": 1,
+}
 LEAST_WORD_SCORE = 0.02
 Clip = tuple[str, Path, str]
 """The speaker, the recording and its words."""
@@ -55,28 +63,47 @@ def commands(data: Path) -> Iterator[Clip]:
             yield speaker, path, path.parent.name
 
 
-def main(data: Path, model: Path, out: Path) -> None:
+def speechocean(data: Path) -> Iterator[Clip]:
+    folder = data / "extra/speechocean762"
+    texts = dict(_pairs(folder / "train/text"))
+    for name, file in _pairs(folder / "train/wav.scp"):
+        yield Path(file).parent.name, folder / file, texts[name]
+
+
+def machine_transcribed(data: Path, table: Path) -> Iterator[Clip]:
+    for file, text in _pairs(table):
+        speaker = Path(file).stem.split("-")[0]
+        if not (data / "read-speech/train" / speaker).exists():  # who may be held out
+            yield speaker, data / file, text
+
+
+def _pairs(table: Path) -> Iterator[list[str]]:
+    return (line.split("\t") for line in table.read_text(encoding="utf-8").splitlines())
+
+
+def main(data: Path, model: Path, transcripts: Path, out: Path) -> None:
     aligner = Aligner(model, None, warns=False)
-    for name, clips in zip(
-        MOST_CLIPS_A_SPEAKER, (librispeech(data), common_voice(data), commands(data)), strict=True
-    ):
+    sets = [read(data) for read in (librispeech, common_voice, commands, speechocean)]
+    sets.append(machine_transcribed(data, transcripts))
+    for name, clips in zip(MOST_CLIPS_A_SPEAKER, sets, strict=True):
         kept: Counter[str] = Counter()
         seconds, refused = 0.0, 0
         for speaker, path, text in clips:
             if kept[speaker] == MOST_CLIPS_A_SPEAKER[name]:
                 continue
-            try:
-                timeline = aligner.align(path, text, 16_000, None)
-            except earwise.EarwiseError:
-                timeline = None
-            if not timeline or min(w.score for w in timeline.tiers["words"]) < LEAST_WORD_SCORE:
-                refused += 1
-                continue
             link = out / name / speaker / f"{kept[speaker]}-{path.name}"
-            timeline.save(link.with_suffix(".ctm"))
-            link.symlink_to(path.resolve())
+            if not link.exists():
+                try:
+                    timeline = aligner.align(path, text, 16_000, None)
+                except earwise.EarwiseError:
+                    timeline = None
+                if not timeline or min(w.score for w in timeline.tiers["words"]) < LEAST_WORD_SCORE:
+                    refused += 1
+                    continue
+                timeline.save(link.with_suffix(".ctm"))
+                link.symlink_to(path.resolve())
             kept[speaker] += 1
-            seconds += timeline.duration
+            seconds += stated_duration(path)
         print(
             f"{name}: {kept.total()} recordings by {len(kept)} speakers, {seconds / 3600:.1f} "
             f"hours; {refused} left out.",

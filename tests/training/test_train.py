@@ -184,9 +184,11 @@ def test_a_share_of_zero_trains_on_everything(data, tmp_path):
 
 
 def test_a_longer_budget_gets_a_larger_network(run, recordings, tmp_path):
-    short = earwise.train("phones", recordings, tmp_path / "short", steps=2)
+    short = earwise.train("phones", recordings, tmp_path / "short", steps=2, init="none")
     with pytest.raises(KeyboardInterrupt):
-        earwise.train("phones", DEMO, tmp_path / "long", epochs=100, on_progress=interrupt_at(0))
+        earwise.train(
+            "phones", DEMO, tmp_path / "long", epochs=100, init="none", on_progress=interrupt_at(0)
+        )
     small, large = (load_recipe(f / run_files.RECIPE) for f in (short.folder, tmp_path / "long"))
     assert large.network.width > small.network.width
     assert large.augment.strength > small.augment.strength

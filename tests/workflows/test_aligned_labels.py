@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from support import QUICK
 
 import earwise
 from earwise import EarwiseError
@@ -29,6 +30,15 @@ def test_the_built_in_model_is_trained_on_with_transcripts_alone(recordings, tmp
     assert earwise.load(run).metadata.trained_on.layout == "audio with transcripts"
     scores = earwise.evaluate(run, recordings)
     assert "validation" in scores.scored and scores.frame_accuracy > 0.6
+
+
+def test_a_run_keeps_its_alignments_when_the_aligner_changes(recordings, tmp_path, monkeypatch):
+    (recordings / "phones.ctm").unlink()
+    run = earwise.train("phones", recordings, tmp_path / "run", steps=2, settings=QUICK)
+    monkeypatch.setattr("earwise.runtime.aligner._PAUSE_COST", 500.0)
+    assert "validation" in earwise.evaluate(run, recordings).scored
+    monkeypatch.delattr("earwise.workflows.align.Aligner.align")
+    assert earwise.train("phones", recordings, run, steps=4, resume=True).steps == 4
 
 
 def test_no_labels_of_any_kind_is_explained(recordings):

@@ -28,6 +28,8 @@ class Utterance:
     part: Part = "train"
     speaker: str | None = None
     track: Track | None = None
+    mark: str = ""
+    """Tells it from others of its name, where its track would not."""
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,8 @@ def fingerprint(utterance: Utterance) -> str:
     """Recognises an utterance wherever its folder has moved, without revealing its name."""
     assert utterance.track
     stem = utterance.name.rsplit("/", 1)[-1].rsplit(".", 1)[0]
-    content = stem.encode(errors="replace") + utterance.track.ends.astype("<i4").tobytes()
+    mark = utterance.mark.encode(errors="replace") or utterance.track.ends.astype("<i4").tobytes()
+    content = stem.encode(errors="replace") + mark
     return hashlib.blake2b(content, digest_size=6).hexdigest()
 
 

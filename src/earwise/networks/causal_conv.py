@@ -5,7 +5,7 @@ from typing import Annotated
 
 import torch
 from msgspec import Meta
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from earwise.networks.conv_stack import STEM_CONTEXT, ConvSettings, ConvStack, GatedBlock
@@ -13,6 +13,7 @@ from earwise.networks.conv_stack import STEM_CONTEXT, ConvSettings, ConvStack, G
 
 class CausalConvSettings(ConvSettings, frozen=True, tag_field="kind", tag="causal-conv"):
     ahead: Annotated[int, Meta(ge=0, le=50)] = 11
+    later_blocks: Annotated[int, Meta(ge=0, le=100)] = 0
 
     def build(self, inputs: int, classes: int) -> "CausalConv":
         return CausalConv(self, inputs, classes)
@@ -24,16 +25,28 @@ class CausalConv(ConvStack):
         stem_frames = past_frames + settings.stride
         super().__init__(settings, inputs, classes, stem_frames, span=past_steps + 1, padding=0)
         self.delay, self._past_frames = settings.ahead, past_frames
-        width = self.head.in_features
-        self._state_shapes = [(past_frames, inputs), *[(past_steps, width)] * len(self.blocks)]
-        self.state_sizes = list(map(math.prod, self._state_shapes))
+        self._stem_past, self._block_past = (
+            (past_frames, inputs),
+            (past_steps, self.head.in_features),
+        )
+        self.state_sizes = [past_frames * inputs, len(self.blocks) * math.prod(self._block_past)]
+        # They look both ways, and start by changing nothing, so trained weights can be given more.
+        width, span = self.head.in_features, past_steps + 1
+        self.later_blocks = nn.Sequential()
+        for _ in range(settings.later_blocks):
+            self.later_blocks.append(
+                block := GatedBlock(width, span, settings.reach, settings.dropout)
+            )
+            for weight in block.out.parameters():
+                nn.init.zeros_(weight)
 
     def forward(self, features: Tensor) -> Tensor:
         """(batch, frames, inputs) to (batch, frames, classes), from a fresh state."""
         batch, frames = features.shape[0], features.shape[1]
         padding = self.delay + (-frames - self.delay) % self.stride
         padded = functional.pad(self._scaled(features), (0, 0, 0, padding))
-        pasts = [features.new_zeros(batch, *shape) for shape in self._state_shapes]
+        shapes = self._stem_past, *[self._block_past] * len(self.blocks)
+        pasts = [features.new_zeros(batch, *shape) for shape in shapes]
         return self._advance(padded, pasts)[0][:, self.delay :][:, :frames]
 
     def utterance_logits(self, features: Tensor) -> Tensor:
@@ -41,17 +54,17 @@ class CausalConv(ConvStack):
 
     def advance(self, features: Tensor, state: list[Tensor]) -> tuple[Tensor, list[Tensor]]:
         """Whole steps of one stream. The logits are those of the frames `delay` earlier."""
-        pasts = [
-            part.view(1, *shape) for part, shape in zip(state, self._state_shapes, strict=True)
-        ]
-        logits, pasts = self._advance(self._scaled(features)[None], pasts)
-        return logits[0], [past.reshape(-1) for past in pasts]
+        block_pasts = state[1].view(-1, self._block_past[1]).split(self._block_past[0])
+        pasts = [state[0].view(self._stem_past), *block_pasts]
+        logits, pasts = self._advance(self._scaled(features), pasts)
+        return logits, [pasts[0].reshape(-1), torch.cat(pasts[1:]).view(-1)]
 
     def _advance(self, scaled: Tensor, pasts: list[Tensor]) -> tuple[Tensor, list[Tensor]]:
-        padded = torch.cat([pasts[0], scaled], dim=1)
-        hidden, latest = self._steps(padded, scaled.shape[1]), [padded[:, -self._past_frames :]]
+        padded = torch.cat([pasts[0], scaled], dim=-2)
+        hidden = self._steps(padded, scaled.shape[scaled.ndim - 2])
+        latest = [padded[..., -self._past_frames :, :]]
         for block, past in zip(self.blocks, pasts[1:], strict=True):
             assert isinstance(block, GatedBlock)
             hidden, values = block.advance(hidden, past)
             latest.append(values)
-        return self._logits(hidden), latest
+        return self._logits(self.later_blocks(hidden)), latest

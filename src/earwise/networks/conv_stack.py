@@ -41,19 +41,22 @@ class GatedBlock(nn.Module):
         """For a block with no padding, which reads the values of `past` steps instead."""
         normed = self.norm(hidden)
         values = self.value(normed)
-        values = torch.cat([past.to(values.dtype), values], dim=1)
-        return self._updated(hidden, normed, values), values[
-            :, 1 - self.across_time.kernel_size[0] :
-        ]
+        values = torch.cat([past.to(values.dtype), values], dim=-2)
+        latest = values[..., 1 - self.across_time.kernel_size[0] :, :]
+        return self._updated(hidden, normed, values), latest
 
     def _updated(self, hidden: Tensor, normed: Tensor, values: Tensor) -> Tensor:
-        image = values.unsqueeze(2).permute(0, 3, 1, 2)
-        mixed = self.across_time(image).permute(0, 2, 3, 1).squeeze(2)
+        batch, width = values.shape[:-2], self.out.in_features
+        image = values.reshape(*batch or [1], -1, 1, width).permute(0, 3, 1, 2)
+        mixed = self.across_time(image).permute(0, 2, 3, 1).reshape(*batch, -1, width)
         return torch.add(hidden, self.dropout(self.out(mixed * functional.silu(self.gate(normed)))))
 
 
 class ConvStack(nn.Module):
-    """A step reads `stem_frames` frames, and answers for `stride` of them."""
+    """A step reads `stem_frames` frames, and answers for `stride` of them.
+
+    The batch dimension is optional: without it, ONNX Runtime adds each bias within its product.
+    """
 
     mean: Tensor
     deviation: Tensor
@@ -71,10 +74,11 @@ class ConvStack(nn.Module):
         width = settings.width
         assert width and settings.blocks
         self.stride, self._stem_frames, self._classes = settings.stride, stem_frames, classes
+        self._stem_inputs = inputs * stem_frames
         self.register_buffer("mean", torch.zeros(inputs))
         self.register_buffer("deviation", torch.ones(inputs))
         self.stem = nn.Sequential(
-            nn.Linear(inputs * stem_frames, 2 * width), nn.SiLU(), nn.Linear(2 * width, width)
+            nn.Linear(self._stem_inputs, 2 * width), nn.SiLU(), nn.Linear(2 * width, width)
         )
         self.blocks = nn.Sequential(
             *(GatedBlock(width, span, padding, settings.dropout) for _ in range(settings.blocks))
@@ -88,10 +92,10 @@ class ConvStack(nn.Module):
     def _steps(self, padded: Tensor, frames: int) -> Tensor:
         starts = torch.arange(0, frames, self.stride, device=padded.device)[:, None]
         places = starts + torch.arange(self._stem_frames, device=padded.device)
-        stacked = padded.index_select(1, places.flatten())
-        steps: Tensor = self.stem(stacked.reshape(padded.shape[0], places.shape[0], -1))
+        stacked = padded.index_select(padded.ndim - 2, places.flatten())
+        steps: Tensor = self.stem(stacked.reshape(*padded.shape[:-2], -1, self._stem_inputs))
         return steps
 
     def _logits(self, hidden: Tensor) -> Tensor:
         logits: Tensor = self.head(self.norm(hidden))
-        return logits.reshape(hidden.shape[0], -1, self._classes)
+        return logits.reshape(*hidden.shape[:-2], -1, self._classes)

@@ -100,7 +100,7 @@ class PhoneDecoder:
         # A run may start only `least` frames back, so that many rows are computed at once.
         for row in range(1, rows, least):
             stop = min(row + least, rows)
-            best = (leads[row:stop] + totals[row:stop]).max(axis=1, keepdims=True)
+            best = np.maximum.reduce(leads[row:stop] + totals[row:stop], 1, keepdims=True)
             np.subtract(best, entry_costs[row:stop], out=leads[row + least : stop + least])
             newest = leads[row + least - 1 : stop + least]
             np.maximum.accumulate(newest, out=newest)

@@ -6,6 +6,8 @@ from pathlib import Path
 DEFAULT_RECIPE = "default"
 ROW_RECIPE = "cmu-mlp-tuned"
 """The default where rows are shuffled, which leaves no sequence to read."""
+ADAPTING_RECIPES = {DEFAULT_RECIPE: "adapt", "adapt": "adapt", "streaming": "streaming"}
+"""The recipes that start from the built-in model, and what each then becomes."""
 
 
 def built_in_recipes() -> dict[str, Path]:

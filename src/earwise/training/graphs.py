@@ -41,6 +41,8 @@ class StepGraph(nn.Module):
 
 def stepping_of(front_end: FrontEnd, network: PhoneNetwork) -> Stepping | None:
     """None where either part needs whole utterances."""
-    if isinstance(front_end.extract, LiveLogMel) and isinstance(network, CausalConv):
+    is_causal = isinstance(network, CausalConv) and not network.later_blocks
+    if isinstance(front_end.extract, LiveLogMel) and is_causal:
+        assert isinstance(network, CausalConv)
         return Stepping(network.stride, network.delay)
     return None

@@ -38,13 +38,15 @@ def fastest_precision(device: torch.device) -> Precision:
 
 def _product_seconds(dtype: torch.dtype) -> float:
     left, right = torch.ones(1024, 256, dtype=dtype), torch.ones(256, 256, dtype=dtype)
-    return best_seconds(lambda: left @ right.T, left.device, repeats=5)
+    return best_seconds(lambda: left @ right.T, left.device, least_repeats=5)
 
 
-def best_seconds(work: Callable[[], object], device: torch.device, repeats: int) -> float:
+def best_seconds(
+    work: Callable[[], object], device: torch.device, least_repeats: int, least_seconds: float = 0
+) -> float:
     """The shortest of a few runs, which leaves out warming up."""
-    times = []
-    for _ in range(repeats):
+    times: list[float] = []
+    while len(times) < least_repeats or sum(times) < least_seconds:
         start = time.perf_counter()
         work()
         torch.get_device_module(device).synchronize()

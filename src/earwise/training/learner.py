@@ -24,6 +24,9 @@ class Learner:
         self.device = next(network.parameters()).device
         self.averaged = copy.deepcopy(network).eval() if settings.training.average_steps else None
         self.best = self.snapshot()
+        self._forward = (
+            torch.compile(network, dynamic=False) if settings.training.compile else network
+        )
         self._optimisers = build_optimisers(settings.optimiser, network)
         self._live, self._average = _floats(network), _floats(self.candidate)
 
@@ -43,7 +46,7 @@ class Learner:
         noise = (training.weight_noise or 0) if progress < _NOISY_SHARE else 0
         with noisy_weights(self.network, noise):
             with autocast(self.device, training.precision):
-                logits = self.network(*inputs)
+                logits = self._forward(*inputs)
             loss = task.loss(logits.float(), targets)
             torch.autograd.backward(loss)
         return loss.detach()

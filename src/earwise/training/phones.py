@@ -19,6 +19,7 @@ from earwise.training.task import Batch, Score
 
 PhoneNetwork = GatedConv | CausalConv | Mlp | BiLstm
 _STATISTICS_FRAMES = 100_000
+_BLENDING_FRAMES = 50_000
 _LEAST_DEVIATION = 1e-3
 _TRAIN_SAMPLE_SHARE = 0.33
 _LONGEST_SCORED_FRAMES = 4_000
@@ -28,7 +29,7 @@ class PhoneTask:
     """Builds the recipe's network, and feeds and scores it."""
 
     def __init__(self, recipe: Recipe, corpus: Corpus, train: Frames, valid: Frames) -> None:
-        self._recipe = recipe
+        self._recipe, self._train, self._classes = recipe, train, len(corpus.classes)
         scored_frames = recipe.data.scored_frames or valid.count
         self.valid_sample = valid.sample(scored_frames)
         self.train_sample = train.sample(round(_TRAIN_SAMPLE_SHARE * scored_frames))
@@ -55,6 +56,24 @@ class PhoneTask:
         if isinstance(self.network, Mlp):
             return WindowBatches(train, settings.size, self.network, wanted, seed)
         return UtteranceBatches(train, settings.size, wanted, seed)
+
+    @torch.no_grad()
+    def start_head(self, earlier: dict[str, Tensor], earlier_classes: int) -> None:
+        """Each class starts as a blend of the earlier model's classes that are heard in it."""
+        head = {name: earlier[f"head.{name}"].to(self._train.device) for name in ("weight", "bias")}
+        network = self._recipe.network.build(self._train.features.shape[1], earlier_classes)
+        network.to(self._train.device).eval().load_state_dict(
+            self.network.state_dict() | {f"head.{name}": value for name, value in head.items()}
+        )
+        sample = self._train.sample(_BLENDING_FRAMES)
+        heard = torch.zeros(1 + self._classes, earlier_classes, device=sample.device)
+        for number in range(len(sample.starts)):
+            rows = sample.targets_at(sample.places_of(number)) - UNLABELLED
+            heard.index_add_(0, rows, utterance_logits(network, sample, number).softmax(dim=1))
+        blends = functional.normalize(heard[1:].square(), p=1)
+        for name, weight in self.network.head.named_parameters():
+            blended = blends @ head[name].view(-1, earlier_classes, weight[0].numel())
+            weight.copy_(blended.view_as(weight))
 
     def batch(self, step: int, progress: float) -> Batch:
         self._augmenter.follow(progress)

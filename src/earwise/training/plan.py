@@ -12,15 +12,17 @@ from earwise.files import PathLike
 from earwise.runtime import run_files
 from earwise.runtime.built_in import ENGLISH
 from earwise.runtime.model_file import ModelFile
-from earwise.training.catalogue import DEFAULT_RECIPE
+from earwise.training.catalogue import ADAPTING_RECIPES, DEFAULT_RECIPE
 from earwise.training.recipe import Recipe, changed, load_recipe, recipe_of, tables_of
-from earwise.workflows.aligned_labels import with_labels
+from earwise.workflows.aligned_labels import Alignments, with_labels
 
 
-def read_data(data: list[PathLike], valid: PathLike | None, tier: str | None) -> Corpus:
-    corpora = [with_labels(read_corpus(folder, tier)) for folder in data]
+def read_data(
+    data: list[PathLike], valid: PathLike | None, tier: str | None, alignments: Alignments
+) -> Corpus:
+    corpora = [with_labels(read_corpus(folder, tier), alignments) for folder in data]
     if valid is not None:
-        given = with_labels(read_corpus(valid, tier))
+        given = with_labels(read_corpus(valid, tier), alignments)
         # A test part stays out of validation, which picks the weights, unless it is all there is.
         chosen = given.labelled("valid") or given.labelled("train") or given.labelled()
         corpora.append(replace(given, utterances=[replace(u, part="valid") for u in chosen]))
@@ -42,12 +44,25 @@ def with_budget(recipe: Recipe, budget: Mapping[str, float]) -> Recipe:
     return changed(recipe, dict.fromkeys(("minutes", "epochs", "steps"), "auto") | dict(budget))
 
 
+def starts_built_in(name: PathLike | None, settings: Mapping[str, object]) -> bool:
+    """Whether the recipe has a form for the built-in model, and the settings leave it its shape."""
+    if str(name or DEFAULT_RECIPE) not in ADAPTING_RECIPES:
+        return False
+    usual = load_recipe(name or DEFAULT_RECIPE)
+    asked = changed(usual, settings)
+    return (asked.front_end, _shape(asked)) == (usual.front_end, _shape(usual))
+
+
+def _shape(recipe: Recipe) -> dict[str, object]:
+    return {key: value for key, value in tables_of(recipe)["network"].items() if key != "dropout"}
+
+
 def new_recipe(name: PathLike | None, init: ModelFile | None) -> Recipe:
     if init is None:
         return load_recipe(name or DEFAULT_RECIPE)
     earlier = init.metadata.recipe
     if init.path == ENGLISH:  # its budget and augmentation suited its own data, not the user's
-        name = name or earlier["name"]
+        name = ADAPTING_RECIPES.get(str(name or DEFAULT_RECIPE), name)
     if name is None:
         # The fast precision is the machine's, which may be another one now.
         return changed(recipe_of(earlier, str(init.path)), {"precision": "auto"})
@@ -58,17 +73,23 @@ def new_recipe(name: PathLike | None, init: ModelFile | None) -> Recipe:
             f"{init.path}: is a {kept['network']['kind']} network, and the recipe '{name}' trains "
             f"a {recipe['network']['kind']}. Leave out --recipe or --init."
         )
+    if "later_blocks" in recipe["network"]:  # which can be added to trained weights, or dropped
+        kept["network"] = kept["network"] | {"later_blocks": recipe["network"]["later_blocks"]}
     return recipe_of(recipe | kept, str(init.path))
 
 
 def resumed_recipe(folder: Path, name: PathLike | None, settings: Mapping[str, object]) -> Recipe:
     saved = load_recipe(folder / run_files.RECIPE)
-    if changed(saved, settings) != saved or (name and load_recipe(name).name != saved.name):
+    if changed(saved, settings) != saved or (name and saved.name not in _names_of(name)):
         raise EarwiseError(
             f"{folder}: was started with other settings (see its {run_files.RECIPE}), and --resume "
             f"changes only the budget. To change more, start a new run with --init {folder}."
         )
     return saved
+
+
+def _names_of(recipe: PathLike) -> tuple[str, str | None]:
+    return load_recipe(recipe).name, ADAPTING_RECIPES.get(str(recipe))
 
 
 def choose_split(corpus: Corpus, recipe: Recipe, init: ModelFile | None) -> Split:

@@ -11,6 +11,7 @@ from earwise.errors import EarwiseError, reading
 from earwise.files import write_text
 from earwise.runtime import run_files
 from earwise.training.surroundings import Surroundings
+from earwise.workflows.aligned_labels import Alignments
 
 _Key = tuple[str, str]
 
@@ -20,25 +21,37 @@ class _SavedSplit(msgspec.Struct):
     train: list[_Key]
     valid: list[_Key]
     surroundings: str
+    alignments: Alignments = {}
+    """Kept, since another built-in model would align differently."""
 
 
 def _key(utterance: Utterance) -> _Key:
     return utterance.name, fingerprint(utterance)
 
 
-def save_split(folder: Path, split: Split, surroundings: Surroundings) -> None:
+def save_split(
+    folder: Path, split: Split, surroundings: Surroundings, alignments: Alignments
+) -> None:
     train, valid = list(map(_key, split.train)), list(map(_key, split.valid))
-    saved = _SavedSplit(split.method, train, valid, surroundings.digest)
+    saved = _SavedSplit(split.method, train, valid, surroundings.digest, alignments)
     write_text(folder / run_files.SPLIT, msgspec.json.encode(saved).decode())
 
 
-def load_split(folder: Path, corpus: Corpus, surroundings: Surroundings) -> Split:
+def _read(folder: Path) -> _SavedSplit:
     path = folder / run_files.SPLIT
     try:
         with reading(path):
-            saved = msgspec.json.decode(path.read_bytes(), type=_SavedSplit)
+            return msgspec.json.decode(path.read_bytes(), type=_SavedSplit)
     except msgspec.DecodeError as error:
         raise EarwiseError(f"{path}: damaged. Start a new run with --init {folder}.") from error
+
+
+def saved_alignments(folder: Path) -> Alignments:
+    return _read(folder).alignments
+
+
+def load_split(folder: Path, corpus: Corpus, surroundings: Surroundings) -> Split:
+    saved = _read(folder)
     if saved.surroundings != surroundings.digest:
         raise EarwiseError(
             f"{folder}: was started with other noises or rooms. Give the same --noise and --rooms."

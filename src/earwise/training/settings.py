@@ -12,6 +12,7 @@ class TrainingSettings(Settings, frozen=True):
     average_steps: Natural = 0
     label_smoothing: Share = 0.0
     weight_noise: Share | None = 0.0
+    compile: bool = False
 
 
 class Budget(Settings, frozen=True):

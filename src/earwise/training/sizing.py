@@ -48,6 +48,7 @@ _SIZES = {
 _SIZES["causal-conv"] = _SIZES["gated-conv"]
 # Timing stops after the gradients; the optimiser and validation add about this much.
 _STEP_OVERHEAD = 1.25
+_TIMING_SECONDS = 0.15
 _USUAL_COPIES = 2
 # By then augmentation is at its strongest, and the network still learns the data by heart.
 _LONG_RUN_EPOCHS, _WEIGHT_NOISE = 50, 0.2
@@ -132,8 +133,11 @@ def _with_size(recipe: Recipe, size: Size) -> Recipe:
 
 
 def _step_seconds(task: PhoneTask, recipe: Recipe) -> float:
-    learner = Learner(task.network, recipe)
-    return _STEP_OVERHEAD * best_seconds(lambda: learner.gradients(task, 0, 0), learner.device, 3)
+    learner = Learner(task.network, changed(recipe, {"compile": False}))
+    seconds = best_seconds(
+        lambda: learner.gradients(task, 0, 0), learner.device, 4, _TIMING_SECONDS
+    )
+    return _STEP_OVERHEAD * seconds
 
 
 def _strength(epochs: float) -> float:

@@ -12,6 +12,7 @@ from earwise.files import PathLike, write_text
 from earwise.networks.front_ends import FrontEnd
 from earwise.networks.mlp import MlpSettings
 from earwise.runtime import run_files
+from earwise.runtime.built_in import ENGLISH
 from earwise.runtime.metadata import Metadata
 from earwise.runtime.model_file import ModelFile
 from earwise.training import plan, sizing
@@ -26,7 +27,7 @@ from earwise.training.progress import OnProgress, Progress
 from earwise.training.recipe import Recipe, changed, recipe_text
 from earwise.training.results import TrainedRun, describe, write_results
 from earwise.training.run_folder import check_free, claimed, to_resume
-from earwise.training.saved_split import load_split, save_split
+from earwise.training.saved_split import load_split, save_split, saved_alignments
 from earwise.training.surroundings import Surroundings
 from earwise.training.warm_start import warm_start
 from earwise.workflows.answers import check_takes
@@ -82,7 +83,11 @@ def train(
     chosen = asked_for(recipe)  # before the data is read, so that a slip is answered at once
 
     folders = [data] if isinstance(data, str) or not isinstance(data, Sequence) else list(data)
-    corpus = plan.read_data(folders, valid, tier)
+    alignments = saved_alignments(resuming) if resuming else {}
+    corpus = plan.read_data(folders, valid, tier, alignments)
+    if not (init or resuming or corpus.features) and plan.starts_built_in(recipe, changes):
+        start_from = ModelFile(ENGLISH)
+        chosen = asked_for(recipe)
     if start_from:
         check_takes(start_from, corpus)
     for note in corpus.notes:
@@ -108,13 +113,13 @@ def train(
     chosen = _sized(chosen, corpus, train_frames, valid_frames, time.monotonic() - started)
     phones = PhoneTask(chosen, corpus, train_frames, valid_frames)
     if start_from:
-        warm_start(phones.network, start_from, corpus)
+        warm_start(phones, start_from, corpus)
     metadata = describe(chosen, corpus, phones, front_end, train_frames, split)
     _announce(chosen, corpus, metadata, split.method, str(chosen_device))
 
     with claimed(folder, resume=resume, force=force) as place:
         if not resuming:
-            save_split(place, split, surroundings)
+            save_split(place, split, surroundings, alignments)
         write_text(place / run_files.RECIPE, recipe_text(chosen))
         outcome = fit(
             phones.network,

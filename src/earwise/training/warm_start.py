@@ -4,20 +4,22 @@ import logging
 
 from earwise.corpora.corpus import Corpus
 from earwise.errors import EarwiseError
+from earwise.runtime.built_in import ENGLISH
 from earwise.runtime.model_file import ModelFile
 from earwise.training.export import read_weights
-from earwise.training.phones import PhoneNetwork
+from earwise.training.phones import PhoneTask
 
 log = logging.getLogger(__name__)
 
 
-def warm_start(network: PhoneNetwork, init: ModelFile, corpus: Corpus) -> None:
-    """The output layer is kept only where the classes are the same."""
+def warm_start(task: PhoneTask, init: ModelFile, corpus: Corpus) -> None:
     same_classes = init.metadata.labels == list(corpus.classes)
     earlier = read_weights(init.path)
-    weights = network.state_dict()
+    weights = task.network.state_dict()
     for name, weight in weights.items():
         if not weight.is_floating_point() or (name.startswith("head.") and not same_classes):
+            continue
+        if name.startswith("later_blocks.") and name not in earlier:
             continue
         if name not in earlier or earlier[name].shape != weight.shape:
             raise EarwiseError(
@@ -25,5 +27,8 @@ def warm_start(network: PhoneNetwork, init: ModelFile, corpus: Corpus) -> None:
                 "Leave out the --set that changes it, or leave out --init."
             )
         weights[name] = earlier[name]
-    network.load_state_dict(weights)
-    log.info("Starting from %s%s.", init.path, "" if same_classes else ", with a new output layer")
+    task.network.load_state_dict(weights)
+    if not same_classes:
+        task.start_head(earlier, len(init.metadata.labels))
+    name = "the built-in model (--init none would not)" if init.path == ENGLISH else init.path
+    log.info("Starting from %s%s.", name, "" if same_classes else ", with a new output layer")
