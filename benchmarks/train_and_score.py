@@ -1,6 +1,6 @@
 """Time one `earwise train` from a cold feature cache, with its peak memory, and score its model.
 
-    python benchmarks/train_and_score.py DATA SCORED_DATA RUN [OPTIONS OF TRAIN]...
+    python benchmarks/train_and_score.py TASK DATA SCORED_DATA RUN [OPTIONS OF TRAIN]...
 
 It prints one line of JSON. Linux only, for the way it reads the memory.
 """
@@ -17,11 +17,11 @@ from pathlib import Path
 EARWISE = [sys.executable, "-m", "earwise"]
 
 
-def main(data: str, scored_data: str, run: str, *options: str) -> None:
+def main(task: str, data: str, scored_data: str, run: str, *options: str) -> None:
     with tempfile.TemporaryDirectory() as cache:
         start = time.perf_counter()
         subprocess.run(
-            [*EARWISE, "train", "phones", data, "--out", run, *options],
+            [*EARWISE, "train", task, data, "--out", run, *options],
             env=os.environ | {"EARWISE_CACHE": cache},
             stdout=sys.stderr,
             check=True,
@@ -31,7 +31,7 @@ def main(data: str, scored_data: str, run: str, *options: str) -> None:
     last = json.loads(Path(run, "metrics.jsonl").read_text().splitlines()[-1])
     start = time.perf_counter()
     scores = json.loads(subprocess.check_output([*EARWISE, "eval", run, scored_data, "--json"]))
-    del scores["most_confused"]
+    scores = {name: value for name, value in scores.items() if not isinstance(value, list)}
     figures = {
         "seconds": round(seconds, 1),
         "peak_gb": round(peak_kilobytes * 1024 / 1e9, 2),

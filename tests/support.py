@@ -1,6 +1,7 @@
 """Paths, and small sets in the courses' layouts whose classes are learned in a few steps."""
 
 import csv
+import json
 from pathlib import Path
 
 import numpy as np
@@ -92,3 +93,27 @@ def agreement(first, second):
     first, second = frame_labels(first), frame_labels(second)
     frames = min(len(first), len(second))
     return np.mean(first[:frames] == second[:frames])
+
+
+def make_hw4(root, people=6):
+    """Returns each test clip's file and speaker. Clips are 5 to 200 frames long."""
+    root.mkdir(parents=True)
+    chance, speakers, tests = np.random.default_rng(0), {}, []
+    for person, colour in enumerate(chance.standard_normal((people, 40))):
+        name = f"id{people - person}"
+        for clip in range(12):
+            mel = colour + chance.standard_normal((chance.integers(5, 200), 40))
+            entry = {"feature_path": f"uttr-{chance.integers(1 << 40):x}.pt", "mel_len": len(mel)}
+            torch.save(torch.from_numpy(mel).float(), root / entry["feature_path"])
+            if clip < 10:
+                speakers.setdefault(name, []).append(entry)
+            else:
+                tests.append((entry, name))
+    (root / "sox_effects.pt").write_text("not a feature")
+    listings = {
+        "metadata": {"speakers": speakers},
+        "testdata": {"utterances": [e for e, _ in tests]},
+    }
+    for name, listing in listings.items():
+        (root / f"{name}.json").write_text(json.dumps({"n_mels": 40, **listing}))
+    return [[entry["feature_path"], name] for entry, name in tests]

@@ -26,7 +26,8 @@ MOST_CLIPS_A_SPEAKER = {
     "speechocean762": 20,
     "machine-transcribed": 1,
 }
-LEAST_WORD_SCORE = 0.02
+LEAST_WORD_SCORE, LEAST_MEAN_SCORE = 0.02, 0.55
+CHECKED_BY_PEOPLE = "librispeech", "common-voice"
 Clip = tuple[str, Path, str]
 """The speaker, the recording and its words."""
 
@@ -81,6 +82,13 @@ def _pairs(table: Path) -> Iterator[list[str]]:
     return (line.split("\t") for line in table.read_text(encoding="utf-8").splitlines())
 
 
+def fits(timeline: earwise.Timeline, is_checked: bool) -> bool:
+    """In a checked transcript, one word that fits badly is more likely hard than wrong."""
+    scores = [word.score for word in timeline.tiers["words"]]
+    mostly_fits = min(scores) > 0 and sum(scores) / len(scores) >= LEAST_MEAN_SCORE
+    return min(scores) >= LEAST_WORD_SCORE or (is_checked and mostly_fits)
+
+
 def main(data: Path, model: Path, transcripts: Path, out: Path) -> None:
     aligner = Aligner(model, None, warns=False)
     sets = [read(data) for read in (librispeech, common_voice, commands, speechocean)]
@@ -97,7 +105,7 @@ def main(data: Path, model: Path, transcripts: Path, out: Path) -> None:
                     timeline = aligner.align(path, text, 16_000, None)
                 except earwise.EarwiseError:
                     timeline = None
-                if not timeline or min(w.score for w in timeline.tiers["words"]) < LEAST_WORD_SCORE:
+                if not timeline or not fits(timeline, name in CHECKED_BY_PEOPLE):
                     refused += 1
                     continue
                 timeline.save(link.with_suffix(".ctm"))

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from earwise.timeline.timeline import Timeline
     from earwise.training.train import train
     from earwise.workflows.align import align
+    from earwise.workflows.enroll import enroll
     from earwise.workflows.evaluate import evaluate
     from earwise.workflows.inspect import inspect
     from earwise.workflows.model import Model, load
@@ -27,6 +28,7 @@ __all__ = [
     "Segment",
     "Timeline",
     "align",
+    "enroll",
     "evaluate",
     "inspect",
     "load",
@@ -41,6 +43,7 @@ _MODULES = {
     "Segment": "timeline.segment",
     "Timeline": "timeline.timeline",
     "align": "workflows.align",
+    "enroll": "workflows.enroll",
     "evaluate": "workflows.evaluate",
     "inspect": "workflows.inspect",
     "load": "workflows.model",
@@ -50,7 +53,7 @@ _MODULES = {
     "train": "training.train",
 }
 _NEEDS = {
-    "train": ("train", "Training", ("torch", "onnx", "safetensors", "matplotlib", "jinja2")),
+    "train": ("train", "Training", ("torch", "safetensors", "matplotlib", "jinja2")),
     "plot": ("plot", "A picture", ("matplotlib",)),
     "report": ("plot", "A report", ("matplotlib", "jinja2")),
 }

@@ -7,6 +7,7 @@ from support import DEMO, QUICK, make_libriphone
 import earwise
 from earwise import EarwiseError
 from earwise.corpora.layouts import read_corpus
+from earwise.corpora.sources import Recording
 from earwise.corpora.split import Split
 from earwise.networks.front_ends import FrontEnd, FrontEndSettings
 from earwise.training.disturbed import DisturbedCopy, copies_of
@@ -25,7 +26,9 @@ def test_copies_differ_but_keep_the_speech_in_place(tmp_path, speech, hum):
     soundfile.write(tmp_path / "room.wav", late_room, 16_000)
     surroundings, contents = Surroundings(hum, tmp_path / "room.wav"), set()
     for number in range(30):
-        copy = DisturbedCopy(DEMO / "test/slt/slt-test-00.opus", "a", number, surroundings)
+        copy = DisturbedCopy(
+            Recording(DEMO / "test/slt/slt-test-00.opus"), "a", number, surroundings
+        )
         sound = np.concatenate(list(copy.blocks()))
         assert (len(sound) - len(speech)) % 160 == 0
         assert np.corrcoef(sound[-len(speech) :], speech)[0, 1] > 0.3

@@ -1,5 +1,6 @@
 """Audio files, decoded block by block."""
 
+import math
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,6 +20,7 @@ _SUFFIXES = {*_SOUNDFILE_SUFFIXES.split(), *_CONTAINER_SUFFIXES}
 _BLOCK_VALUES = 1 << 19
 
 Blocks = Iterator[tuple[int, Floats]]
+Span = tuple[Seconds, Seconds]
 
 
 def is_audio(path: Path) -> bool:
@@ -28,21 +30,29 @@ def is_audio(path: Path) -> bool:
 class AudioFile:
     """Iterate for mono 16 kHz blocks. `duration` is what has been decoded so far."""
 
-    def __init__(self, path: Path, channel: int | None = None) -> None:
-        self.path, self._channel = path, channel
+    def __init__(self, path: Path, channel: int | None = None, span: Span | None = None) -> None:
+        self.path, self._channel, self._span = path, channel, span or (0, math.inf)
         self.duration: Seconds = 0.0
 
     def __iter__(self) -> Iterator[Floats]:
-        in_container = self.path.suffix.lower() in _CONTAINER_SUFFIXES
         conformer = None
-        for rate, block in (_container_blocks if in_container else _soundfile_blocks)(self.path):
+        for rate, block in self._blocks():
             conformer = conformer or Conformer(rate, self._channel, str(self.path))
             samples = conformer.push(block)
             self.duration = conformer.duration
             yield samples
         if conformer is None:
+            if start := self._span[0]:
+                raise EarwiseError(
+                    f"{self.path}: ends before {start:g} s. Correct the clip's times."
+                )
             raise EarwiseError(f"{self.path}: holds no sound. Record or export it again.")
         yield conformer.flush()
+
+    def _blocks(self) -> Blocks:
+        if self.path.suffix.lower() not in _CONTAINER_SUFFIXES:
+            return _soundfile_blocks(self.path, *self._span)
+        return _within(_container_blocks(self.path), *self._span)
 
     def excerpt(self, start: int, end: int) -> Floats:
         """The 16 kHz samples from `start` to `end`. Nothing past them is decoded."""
@@ -82,16 +92,32 @@ def _damaged(path: Path, cause: object) -> EarwiseError:
     )
 
 
-def _soundfile_blocks(path: Path) -> Blocks:
+def _soundfile_blocks(path: Path, start: Seconds = 0, end: Seconds = math.inf) -> Blocks:
     with reading(path):
         path.open("rb").close()  # libsndfile calls a missing file a "system error"
     try:
         with _opened(path) as file:
-            length = _BLOCK_VALUES // file.channels
-            while len(block := file.read(length, dtype="float32", always_2d=True)):
+            if start:
+                file.seek(round(min(start * file.samplerate, file.frames)))
+            most, left = _BLOCK_VALUES // file.channels, (end - start) * file.samplerate
+            while len(
+                block := file.read(round(min(most, max(0, left))), "float32", always_2d=True)
+            ):
                 yield file.samplerate, block
+                left -= len(block)
     except soundfile.LibsndfileError as error:
         raise _damaged(path, error.error_string) from error
+
+
+def _within(blocks: Blocks, start: Seconds, end: Seconds) -> Blocks:
+    passed = 0
+    for rate, block in blocks:
+        first, last = (round(min(len(block), max(0, t * rate - passed))) for t in (start, end))
+        if last > first:
+            yield rate, block[first:last]
+        passed += len(block)
+        if passed >= end * rate:
+            return
 
 
 def _container_blocks(path: Path) -> Blocks:

@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 import earwise
 from earwise.cli.options import Force, Json, ModelPath, Tier
+from earwise.corpora.faults import some_of
 
 log = logging.getLogger(__name__)
 
@@ -18,7 +19,7 @@ def evaluate(
     tier: Tier = None,
     json: Json = False,
 ) -> None:
-    """Score a model: frame accuracy, phone error rate, boundary error and confusions."""
+    """Score a model on labelled data, and list what it confuses most."""
     from earwise.cli.summaries import show
 
     show(earwise.evaluate(model, data, tier=tier), json)
@@ -35,6 +36,22 @@ def predict(
 ) -> None:
     """Write a course's submission, or a row for each clip."""
     log.info("Wrote %s", earwise.predict(model, data, out, labels=labels, force=force))
+
+
+def enroll(
+    out: Annotated[Path, Option(metavar="MODEL.onnx", help="The model to write or change.")],
+    data: Annotated[
+        Path | None, Argument(metavar="FOLDER", help="With a folder of recordings for each person.")
+    ] = None,
+    add: Annotated[bool, Option("--add", help="Keep the people that --out holds.")] = False,
+    remove: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Take this person out of --out.")
+    ] = None,
+    force: Force = False,
+) -> None:
+    """Make a model that knows these people, in seconds and with no training."""
+    *people, _ = earwise.enroll(data, out, add=add, remove=remove or (), force=force).labels
+    log.info("Wrote %s. People: %s.", out, some_of(people))
 
 
 def inspect(

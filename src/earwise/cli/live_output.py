@@ -39,7 +39,9 @@ def live_display() -> Iterator[Show]:
         phrase.clear()
 
     def show(timeline: Timeline, chunk: np.ndarray | None) -> None:
-        for segment in timeline.finest_tier:
+        for turn in timeline.tiers.get("speakers", []):
+            live.console.print(Text(f"{turn.start:8.2f} s  {turn.label}, until {turn.end:.2f} s"))
+        for segment in timeline.tiers.get("phones", []):
             is_pause = segment.end - segment.start >= _LINE_PAUSE_SECONDS or not phrase
             if segment.label == SILENCE and is_pause:
                 finish_phrase()

@@ -25,6 +25,7 @@ app.command()(commands.predict)
 app.command()(timelines.label)
 app.command()(listen.listen)
 app.command()(timelines.align)
+app.command()(commands.enroll)
 app.command()(commands.inspect)
 app.command()(commands.report)
 

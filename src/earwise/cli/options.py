@@ -8,9 +8,11 @@ from typer import Argument, Option
 from earwise.errors import EarwiseError
 from earwise.runtime.built_in import ENGLISH
 
-_MODEL_HELP = "A .onnx file, a run's folder, or the built-in 'english'"
+_MODEL_HELP = "A .onnx file, a run's folder, or the built-in 'english' or 'voices'"
 ModelPath = Annotated[Path, Argument(help=f"{_MODEL_HELP}.")]
-Models = Annotated[list[Path] | None, Option("--model", help=f"{_MODEL_HELP} (the default).")]
+Models = Annotated[
+    list[Path] | None, Option("--model", help=f"{_MODEL_HELP}. By default, english.")
+]
 Ipa = Annotated[bool, Option("--ipa", help="Write ARPAbet phones in IPA.")]
 Channel = Annotated[int | None, Option(help="Counted from 1. By default all are mixed.")]
 Force = Annotated[bool, Option("--force", help="Replace what --out names.")]
@@ -22,5 +24,5 @@ Tier = Annotated[
 
 def phone_model(models: list[Path] | None) -> Path:
     if models and len(models) > 1:
-        raise EarwiseError("Each of these models would fill the phones tier. Give one --model.")
+        raise EarwiseError("Alignment takes one model. Give one --model.")
     return models[0] if models else ENGLISH

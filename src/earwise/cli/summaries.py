@@ -6,21 +6,46 @@ from collections.abc import Iterator
 import msgspec
 
 from earwise.evaluation.phone_metrics import PhoneScores
+from earwise.evaluation.speaker_metrics import SpeakerScores
 from earwise.runtime.metadata import Metadata
 from earwise.workflows.inspect import DataSummary
 
 _BAR_WIDTH = 30
 
 
-def show(result: PhoneScores | DataSummary | Metadata, as_json: bool) -> None:
+def show(result: PhoneScores | SpeakerScores | DataSummary | Metadata, as_json: bool) -> None:
     if as_json:
         print(json.dumps(msgspec.to_builtins(result), ensure_ascii=False))
     elif isinstance(result, PhoneScores):
         print(*_scores(result), sep="\n")
+    elif isinstance(result, SpeakerScores):
+        print(*_speaker_scores(result), sep="\n")
     elif isinstance(result, DataSummary):
         print(*_data(result), sep="\n")
     else:
         print(*_model(result), sep="\n")
+
+
+def headline(scores: PhoneScores | SpeakerScores) -> str:
+    if isinstance(scores, PhoneScores):
+        return f"Frame accuracy {scores.frame_accuracy:.3f} on {scores.scored}."
+    return f"Top-1 accuracy {scores.top_1:.3f} on {scores.scored}."
+
+
+def _speaker_scores(scores: SpeakerScores) -> Iterator[str]:
+    yield f"Scored {scores.scored}: {scores.clips:,} clips, {scores.strangers:,} of strangers."
+    figures = {
+        "Top-1 accuracy": scores.top_1,
+        "Top-5 accuracy": scores.top_5,
+        "Equal error rate": scores.equal_error_rate,
+        "Open-set error": scores.open_set_error,
+    }
+    yield from (f"{name:<18}{value:.4f}" for name, value in figures.items() if value is not None)
+    if scores.most_confused:
+        yield "Most confused (person -> answer):"
+    for pair in scores.most_confused:
+        names = f"{pair.truth} -> {pair.answer}"
+        yield f"  {names:<28}{pair.clips:>5,} clips, {pair.share:.1%} of {pair.truth}"
 
 
 def _scores(scores: PhoneScores) -> Iterator[str]:
@@ -70,4 +95,6 @@ def _model(model: Metadata) -> Iterator[str]:
         f"Trained on  {data.layout}: {data.utterances:,} utterances, {data.hours:.2f} hours, "
         f"{data.speakers or 'unknown'} speakers; {len(data.held_out):,} more held out"
     )
+    if model.enrolment:
+        yield f"Threshold   a cosine of {model.enrolment.threshold:.3f}"
     yield f"Labels      {len(model.labels)}: {' '.join(model.labels)}"

@@ -35,11 +35,11 @@ def label(
     channel: Channel = None,
     force: Force = False,
 ) -> None:
-    """Give the phone timeline of each recording."""
+    """Give each recording's phones, or who speaks when."""
     from earwise.workflows.label import label_all
 
     def work(recordings: list[Path]) -> Results:
-        return label_all(phone_model(models), recordings, channel)
+        return label_all(models or [], recordings, channel)
 
     _deliver(work, audio, format, out, ipa=ipa, plot=plot, channel=channel, force=force)
 

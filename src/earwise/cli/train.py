@@ -17,12 +17,12 @@ from earwise.training.catalogue import descriptions
 
 def recipe_list() -> str:
     # "\b" keeps the parser from wrapping the lines.
-    lines = (f"  {name:<20}{text}" for name, text in descriptions().items())
+    lines = (f"  {name:<28}{text}" for name, text in descriptions().items())
     return "\b\nRecipes:\n" + "\n".join(lines)
 
 
 def train(
-    task: Annotated[str, Argument(help="What to learn: phones.")],
+    task: Annotated[str, Argument(help="What to learn: phones or speakers.")],
     data: Annotated[list[Path], Argument(help="Folders of labelled data.")],
     out: Annotated[Path, Option(metavar="RUN", help="The folder to write.")],
     recipe: Annotated[str | None, Option(metavar="NAME|FILE.toml", help="See below.")] = None,
@@ -70,7 +70,9 @@ def train(
             on_progress=on_progress,
             started=started,
         )
-    print(f"Frame accuracy {run.scores.frame_accuracy:.3f} on {run.scores.scored}.")
+    from earwise.cli.summaries import headline
+
+    print(headline(run.scores))
     print(f"Model: {run.model}\nReport: {run.report}")
 
 

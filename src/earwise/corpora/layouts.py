@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from earwise.corpora import cmu, libriphone, timed_labels, timit
+from earwise.corpora import cmu, libriphone, timed_labels, timit, voxceleb
 from earwise.corpora.corpus import Corpus
 from earwise.corpora.inventory import match_classes
 from earwise.errors import EarwiseError
@@ -15,6 +15,7 @@ _COURSE_READERS: tuple[Callable[[Path], Corpus | None], ...] = (
     libriphone.read,
     timit.read,
     cmu.read,
+    voxceleb.read,
 )
 _WRAPPER_PATTERNS = ("*/", "*/*/")
 
@@ -22,6 +23,8 @@ _WRAPPER_PATTERNS = ("*/", "*/*/")
 def read_corpus(data: PathLike, tier: str | None = None) -> Corpus:
     root = Path(data)
     if corpus := course_in(root) or timed_labels.read(root, tier):
+        if corpus.layout == voxceleb.LAYOUT:
+            raise EarwiseError(f"{root}: is a set for speakers, and has no phones.")
         return corpus
     raise EarwiseError(
         f"{root}: holds neither recordings nor a course's data set. Give a folder of audio files "
@@ -45,8 +48,7 @@ def course_in(root: Path) -> Corpus | None:
     return None
 
 
-def pooled(corpora: Sequence[Corpus]) -> Corpus:
-    """Several folders as one corpus, with their classes matched by name. Each file counts once."""
+def refuse_pooling(corpora: Sequence[Corpus]) -> None:
     first, *others = corpora
     for other in others:
         if first.course or other.course:
@@ -54,6 +56,13 @@ def pooled(corpora: Sequence[Corpus]) -> Corpus:
                 f"{first.root} ({first.layout}) cannot be pooled with {other.root} "
                 f"({other.layout}): a course's set keeps its own split. Give it alone."
             )
+
+
+def pooled(corpora: Sequence[Corpus]) -> Corpus:
+    """Several folders as one corpus, with their classes matched by name. Each file counts once."""
+    first, *others = corpora
+    refuse_pooling(corpora)
+    for other in others:
         places, classes = match_classes(other.classes, first.classes)
         added = [replace(u, track=u.track and u.track.renumbered(places)) for u in other.utterances]
         by_file = {u.source.path.resolve(): u for u in (*first.utterances, *added)}

@@ -10,17 +10,31 @@ from pathlib import Path
 import numpy as np
 from numpy.lib import format as npy
 
-from earwise.audio.decode import AudioFile
+from earwise.audio.decode import AudioFile, Span
 from earwise.errors import EarwiseError, reading, require
+from earwise.timeline.formats.rows import number
 from earwise.units import Floats
 
 
 @dataclass(frozen=True, slots=True)
 class Recording:
     path: Path
+    span: Span | None = None
 
     def blocks(self) -> Iterator[Floats]:
-        return iter(AudioFile(self.path))
+        return iter(AudioFile(self.path, span=self.span))
+
+
+def span_of(start: str, end: str, where: str, duration: str = "") -> Span:
+    """A list's times, in seconds. With no end and no duration, it runs to the recording's end."""
+    try:
+        first = number(start or "0")
+        last = number(end) if end else first + number(duration or "inf")
+    except ValueError:
+        first = last = 0
+    if not 0 <= first < last:
+        raise EarwiseError(f"{where}: {start!r} to {end!r} is no stretch of time. Give seconds.")
+    return first, last
 
 
 @dataclass(frozen=True, slots=True)

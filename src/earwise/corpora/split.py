@@ -5,6 +5,7 @@ import random
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from earwise.corpora.corpus import Corpus, Utterance
 from earwise.errors import EarwiseError
@@ -58,6 +59,27 @@ def split_corpus(corpus: Corpus, valid_share: float | None = None) -> Split:
             train = [u for u in utterances if group_of(u) not in held]
             return Split(train, [u for u in utterances if group_of(u) in held], method)
     return Split(utterances, [], "nothing held out")
+
+
+def split_people(corpus: Corpus, valid_share: float | None = None) -> Split:
+    """Holds out whole recordings, of each person in turn, and never all of a person's."""
+    train, valid = corpus.labelled("train"), corpus.labelled("valid")
+    learned = {clip.speaker for clip in train}
+    if not train or (valid_share is None and valid and all(u.speaker in learned for u in valid)):
+        return split_corpus(corpus)
+    clips = train + valid
+    recordings: dict[str | None, dict[Path, None]] = defaultdict(dict)
+    for clip in clips:
+        recordings[clip.speaker][clip.source.path] = None
+    held, owed, chance = set(), 0.5, random.Random(0)
+    for speaker, paths in recordings.items():
+        owed += (DEFAULT_VALID_SHARE if valid_share is None else valid_share) * len(paths)
+        count = min(int(owed), len(paths) - 1)
+        held |= {(speaker, path) for path in chance.sample(list(paths), count)}
+        owed = min(1, owed - count)
+    train = [clip for clip in clips if (clip.speaker, clip.source.path) not in held]
+    valid = [clip for clip in clips if (clip.speaker, clip.source.path) in held]
+    return Split(train, valid, "by recording" if held else "nothing held out")
 
 
 def _held_out_groups(

@@ -9,10 +9,11 @@ import numpy as np
 
 from earwise.audio.decode import is_audio, stated_duration
 from earwise.corpora.blanks import blanks_with_speech
-from earwise.corpora.corpus import Corpus, Part, Utterance
+from earwise.corpora.corpus import Corpus, Utterance
 from earwise.corpora.faults import some_of
 from earwise.corpora.inventory import class_names
 from earwise.corpora.label_files import LabelFiles
+from earwise.corpora.parts import part_named, part_of, root_part
 from earwise.corpora.sources import Recording
 from earwise.corpora.track import UNLABELLED, Track
 from earwise.errors import EarwiseError, LabelMismatchError
@@ -23,13 +24,7 @@ from earwise.units import FRAME_RATE
 MOST_CLASSES = 2_000
 _LONGEST_SECONDS = 100 * 3600
 _MOST_OVERLAP_FRAMES = 2
-_PARTS: dict[str, Part] = {
-    **dict.fromkeys(("train", "training"), "train"),
-    **dict.fromkeys(("valid", "validation", "val", "dev"), "valid"),
-    **dict.fromkeys(("test", "testing"), "test"),
-}
 _LIBRISPEECH_ID = re.compile(r"(\d+)-\d+-\d+")
-_LIBRISPEECH_SUBSET = re.compile(r"-(clean|other)(-\d+)?$")
 
 
 @dataclass(frozen=True)
@@ -64,7 +59,7 @@ def read(root: Path, tier: str | None = None) -> Corpus | None:
         )
     numbers: dict[str | None, int] = {label: classes.index(name) for label, name in names.items()}
     numbers[None] = UNLABELLED
-    root_part = _PARTS.get(root.resolve().name.lower(), "train")
+    unsplit = root_part(root)
     utterances = []
     for audio, each in runs.items():
         folders = audio.parts[len(root.parts) : -1]
@@ -72,7 +67,7 @@ def read(root: Path, tier: str | None = None) -> Corpus | None:
         if each:
             numbered = np.array([numbers[label] for label in each.labels], np.int16)
             track = Track(numbered[:-1], each.ends, int(numbered[-1]))
-        part = next(filter(None, map(_part_named, reversed(folders))), root_part)
+        part = part_of(folders, unsplit)
         name = printable("/".join((*folders, audio.name)))
         utterances.append(Utterance(name, Recording(audio), part, _speaker(audio, folders), track))
 
@@ -88,14 +83,10 @@ def read(root: Path, tier: str | None = None) -> Corpus | None:
     return Corpus(layout, root, tuple(classes), utterances, SILENCE, faults=faults, notes=notes)
 
 
-def _part_named(folder: str) -> Part | None:
-    return _PARTS.get(_LIBRISPEECH_SUBSET.sub("", folder.lower()))
-
-
 def _speaker(audio: Path, folders: tuple[str, ...]) -> str | None:
     if match := _LIBRISPEECH_ID.fullmatch(audio.stem):
         return match[1]
-    return folders[-1] if folders and not _part_named(folders[-1]) else None
+    return folders[-1] if folders and not part_named(folders[-1]) else None
 
 
 def _runs(audio: Path, segments: list[Segment]) -> _Runs | None:

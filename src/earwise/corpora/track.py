@@ -27,6 +27,11 @@ class Track:
         ends = run_ends(labels)
         return cls(labels[ends - 1].astype(np.int16), ends)
 
+    @classmethod
+    def throughout(cls, label: int) -> "Track":
+        """One class, for a clip of any length."""
+        return cls(np.array([label], np.int16), np.ones(1, np.int32), label)
+
     @property
     def frames(self) -> int:
         return int(self.ends[-1])

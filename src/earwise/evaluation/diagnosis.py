@@ -50,8 +50,8 @@ def diagnose(
     lowest = min(points, key=lambda point: point.valid_loss)
     gain = last.valid_accuracy - earlier.valid_accuracy
     fit = (
-        f"It gets {last.train_accuracy:.1%} of its training frames right, "
-        f"and {last.valid_accuracy:.1%} of held-out ones."
+        f"It gets {last.train_accuracy:.1%} of its training data right, "
+        f"and {last.valid_accuracy:.1%} of held-out data."
     )
     if (
         last.valid_loss > _LOSS_RISE * lowest.valid_loss
@@ -75,7 +75,7 @@ def diagnose(
             "The run underfits: it has learned next to nothing.",
             f"{fit} Always answering the commonest class gets {commonest_share:.1%}.",
             f"Try a tenth of, or ten times, --set rate={recipe['optimiser']['rate']:g}, "
-            "and check in the examples below that the labels fit the recordings.",
+            "and check that the labels fit the recordings.",
         )
     if last.train_accuracy - last.valid_accuracy > _WIDE_GAP:
         level = next(p for p in points if p.valid_accuracy > last.valid_accuracy - _ACCURACY_GAIN)

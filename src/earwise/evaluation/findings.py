@@ -3,6 +3,7 @@
 import msgspec
 
 from earwise.evaluation.phone_metrics import PhoneScores
+from earwise.evaluation.speaker_metrics import SpeakerScores
 
 Span = tuple[str, int, int]
 """A label with its start and end, in frames from the example's start."""
@@ -25,6 +26,14 @@ class Findings(msgspec.Struct):
     confusions: list[list[int]]
     """Frames, by true class and then by answer."""
     examples: list[Example]
+    parameters: int
+    best_step: int
+    interrupted: bool
+
+
+class SpeakerFindings(msgspec.Struct):
+    scores: SpeakerScores
+    people: int
     parameters: int
     best_step: int
     interrupted: bool

@@ -14,7 +14,7 @@ import numpy as np
 from earwise.errors import EarwiseError, reading
 from earwise.evaluation import charts
 from earwise.evaluation.diagnosis import Diagnosis, diagnose
-from earwise.evaluation.findings import Findings
+from earwise.evaluation.findings import Findings, SpeakerFindings
 from earwise.evaluation.history import Measurement, read_history
 from earwise.files import PathLike, refuse_existing, write_text
 from earwise.runtime import run_files
@@ -36,7 +36,7 @@ class _Run:
     name: str
     history: list[Measurement]
     settings: dict[str, Any]
-    findings: Findings
+    findings: Findings | SpeakerFindings
     diagnosis: Diagnosis
     classes: list[_ClassScore]
 
@@ -58,6 +58,9 @@ def report(runs: Sequence[PathLike], out: PathLike, *, force: bool = False) -> P
 
 def render(folders: dict[str, Path]) -> str:
     loaded = [_read_run(folder, name) for name, folder in folders.items()]
+    of_speakers = [r.findings for r in loaded if isinstance(r.findings, SpeakerFindings)]
+    if 0 < len(of_speakers) < len(loaded):
+        raise EarwiseError("Runs for phones and for speakers cannot be compared. Give one kind.")
     keys = dict.fromkeys(key for run in loaded for key in run.settings)
     settings = {key: [run.settings.get(key, "") for run in loaded] for key in keys}
     if len(loaded) > 1:
@@ -74,6 +77,7 @@ def render(folders: dict[str, Path]) -> str:
         runs=loaded,
         settings=settings,
         curves=charts.curves([run.history for run in loaded]).encode(),
+        det=of_speakers and charts.det_curves([f.scores.det_curve for f in of_speakers]).encode(),
         colour=charts.colour,
     )
 
@@ -85,7 +89,12 @@ def _read_run(folder: Path, name: str) -> _Run:
     try:
         with reading(recipe_path):
             recipe = tomllib.loads(recipe_path.read_text(encoding="utf-8"))
-        findings = msgspec.json.decode(findings_path.read_bytes(), type=Findings)
+        content = findings_path.read_bytes()
+        findings: Findings | SpeakerFindings
+        if "people" in msgspec.json.decode(content, type=dict[str, msgspec.Raw]):
+            findings = msgspec.json.decode(content, type=SpeakerFindings)
+        else:
+            findings = msgspec.json.decode(content, type=Findings)
     except (tomllib.TOMLDecodeError, msgspec.DecodeError) as error:
         raise EarwiseError(f"{folder}: damaged ({error}). Restore the run's files.") from error
     settings = {"recipe": recipe["name"]} | {
@@ -95,8 +104,12 @@ def _read_run(folder: Path, name: str) -> _Run:
         for key, value in values.items()
         if value != "auto"
     }
-    history, classes = read_history(folder / run_files.METRICS), _class_scores(findings)
-    commonest = max((each.frames for each in classes), default=0) / max(1, findings.scores.frames)
+    history = read_history(folder / run_files.METRICS)
+    if isinstance(findings, SpeakerFindings):
+        classes, commonest = [], 1 / findings.people
+    else:
+        classes = _class_scores(findings)
+        commonest = max((c.frames for c in classes), default=0) / max(1, findings.scores.frames)
     return _Run(name, history, settings, findings, diagnose(history, recipe, commonest), classes)
 
 

@@ -22,20 +22,34 @@ class ConvSettings(Settings, frozen=True):
     dropout: Share = 0.0
 
 
+def time_convolution(width: int, span: int, padding: int) -> nn.Conv2d:
+    """Time runs down the height of a channels-last image: nothing is copied, and oneDNN's gradient
+    is twice as fast as along the width."""
+    return nn.Conv2d(width, width, (span, 1), padding=(padding, 0), groups=width)
+
+
+def across_time(convolution: nn.Conv2d, values: Tensor, is_real: Tensor | None = None) -> Tensor:
+    """(..., steps, width), in which the steps that only pad a clip count as zeros."""
+    batch, width = values.shape[:-2], convolution.in_channels
+    values = values if is_real is None else values * is_real
+    mixed: Tensor = convolution(values.reshape(*batch or [1], -1, 1, width).permute(0, 3, 1, 2))
+    return mixed.permute(0, 2, 3, 1).reshape(*batch, -1, width)
+
+
 class GatedBlock(nn.Module):
     def __init__(self, width: int, span: int, padding: int, dropout: float) -> None:
         super().__init__()
         self.norm = nn.LayerNorm(width)
         self.value, self.gate, self.out = (nn.Linear(width, width) for _ in range(3))
-        # Time runs down the height of a channels-last image: nothing is copied, and oneDNN's
-        # gradient is twice as fast as along the width.
-        self.across_time = nn.Conv2d(width, width, (span, 1), padding=(padding, 0), groups=width)
+        self.across_time = time_convolution(width, span, padding)
         self.dropout = Dropout(dropout)
         self.out.weight.data *= _FIRST_BLOCK_GAIN
 
-    def forward(self, hidden: Tensor) -> Tensor:
+    def forward(self, hidden: Tensor, is_real: Tensor | None = None) -> Tensor:
         normed = self.norm(hidden)
-        return self._updated(hidden, normed, self.value(normed))
+        return self._updated(
+            hidden, normed, across_time(self.across_time, self.value(normed), is_real)
+        )
 
     def advance(self, hidden: Tensor, past: Tensor) -> tuple[Tensor, Tensor]:
         """For a block with no padding, which reads the values of `past` steps instead."""
@@ -43,12 +57,9 @@ class GatedBlock(nn.Module):
         values = self.value(normed)
         values = torch.cat([past.to(values.dtype), values], dim=-2)
         latest = values[..., 1 - self.across_time.kernel_size[0] :, :]
-        return self._updated(hidden, normed, values), latest
+        return self._updated(hidden, normed, across_time(self.across_time, values)), latest
 
-    def _updated(self, hidden: Tensor, normed: Tensor, values: Tensor) -> Tensor:
-        batch, width = values.shape[:-2], self.out.in_features
-        image = values.reshape(*batch or [1], -1, 1, width).permute(0, 3, 1, 2)
-        mixed = self.across_time(image).permute(0, 2, 3, 1).reshape(*batch, -1, width)
+    def _updated(self, hidden: Tensor, normed: Tensor, mixed: Tensor) -> Tensor:
         return torch.add(hidden, self.dropout(self.out(mixed * functional.silu(self.gate(normed)))))
 
 

@@ -18,7 +18,7 @@ _LIVE_MEMORY_FRAMES, _LIVE_LOUDNESS_EXPONENT, _LIVE_FLOOR = 300, 1 / 3, -14.0
 
 
 class FrontEndSettings(Settings, frozen=True):
-    kind: Literal["log-mel", "live-log-mel", "mfcc", "libriphone"] = "log-mel"
+    kind: Literal["log-mel", "live-log-mel", "level-log-mel", "mfcc", "libriphone"] = "log-mel"
     bands: Annotated[int, Meta(ge=8, le=128)] = 40
     coefficients: Size = 13
     normalise: bool = True
@@ -32,11 +32,15 @@ class FrontEndSettings(Settings, frozen=True):
 
 
 class LogMel(nn.Module):
-    """Normalising removes the level and the microphone's colour, whatever the share of pauses."""
+    """Normalising removes the level and the microphone's colour, whatever the share of pauses.
 
-    def __init__(self, bands: int, normalise: bool) -> None:
+    A voice is partly in that colour, so for speakers only the level goes.
+    """
+
+    def __init__(self, bands: int, normalise: bool, keeps_colour: bool = False) -> None:
         super().__init__()
         self.mel_power, self.normalise = MelPower(bands), normalise
+        self._keeps_colour = keeps_colour
 
     def forward(self, samples: Tensor) -> Tensor:
         power: Tensor = self.mel_power(samples)
@@ -48,7 +52,7 @@ class LogMel(nn.Module):
         weights = weights / weights.sum()
         speech_level = (weights * loudness.log()).sum().exp()
         logs = (power + _FLOOR_BELOW_SPEECH * speech_level).log()
-        return logs - (weights * logs).sum(dim=0)
+        return logs - (speech_level.log() if self._keeps_colour else (weights * logs).sum(dim=0))
 
 
 class LiveLogMel(nn.Module):
@@ -120,12 +124,14 @@ class FrontEnd(nn.Module):
     def __init__(self, settings: FrontEndSettings, contents: Contents) -> None:
         super().__init__()
         self.settings = settings
-        self._centre = settings.normalise and contents == "stored features"
+        keeps_colour = settings.kind == "level-log-mel"
+        self._centre = settings.normalise and contents == "stored features" and not keeps_colour
         self.extract: nn.Module | None = None
         if contents in ("audio", "libriphone features"):
             self.extract = {
                 "log-mel": lambda: LogMel(settings.bands, settings.normalise),
                 "live-log-mel": lambda: LiveLogMel(settings.bands),
+                "level-log-mel": lambda: LogMel(settings.bands, settings.normalise, True),
                 "mfcc": lambda: Mfcc(settings.bands, settings.coefficients, settings.normalise),
                 "libriphone": Libriphone,
             }[settings.kind if contents == "audio" else "libriphone"]()

@@ -3,12 +3,15 @@
 from pathlib import Path
 
 from earwise.files import PathLike
+from earwise.runtime import run_files
 
 _FOLDER = Path(__file__).parent.with_name("models")
-ENGLISH = _FOLDER / "english.onnx"
+ENGLISH, VOICES = _FOLDER / "english.onnx", _FOLDER / "voices.onnx"
+BUILT_IN = {"phones": ENGLISH, "speakers": VOICES}
 
 
 def resolved(model: PathLike) -> Path:
-    """A built-in model's name gives its file, unless the user has a file or folder of that name."""
+    """A built-in model's name gives its file, unless the user has a model of that name."""
     path = Path(model)
-    return ENGLISH if str(path) == ENGLISH.stem and not path.exists() else path
+    is_own = path.is_file() or (path / run_files.MODEL).exists()
+    return next((each for each in BUILT_IN.values() if str(path) == each.stem and not is_own), path)

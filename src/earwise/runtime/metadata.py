@@ -1,7 +1,7 @@
 """What a model file says about itself: one JSON document under the key `earwise`."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, cast, get_args
 
 import msgspec
 from msgspec import Meta, Struct
@@ -11,6 +11,13 @@ from earwise.errors import EarwiseError
 
 FORMAT_VERSION = 1
 KEY = "earwise"
+TaskName = Literal["phones", "speakers"]
+
+
+def task_named(name: str) -> TaskName:
+    if name not in get_args(TaskName):
+        raise EarwiseError(f"There is no task '{name}'. Choose {' or '.join(get_args(TaskName))}.")
+    return cast(TaskName, name)
 
 
 class Decoding(Struct, frozen=True):
@@ -32,9 +39,30 @@ class TrainingData(Struct, frozen=True):
     """Fingerprints of the validation utterances."""
 
 
+class Calibration(Struct, frozen=True):
+    """Cosines between an encoder's embeddings, measured on people whom it never heard."""
+
+    clip_threshold: float
+    """Between two clips."""
+    person_threshold: float
+    """Between a clip and the one person who is enrolled."""
+    rise: float
+    """Of the threshold, for each factor of e in the number of people."""
+    strangers_accepted: float
+    twin_threshold: float
+    """Between two enrolled people."""
+
+
+class Enrolment(Struct, frozen=True):
+    calibration: Calibration
+    threshold: float
+    people: dict[str, list[bytes]]
+    """For each recording, its pieces' embeddings in float16."""
+
+
 class Metadata(Struct, frozen=True, kw_only=True):
     format_version: int = FORMAT_VERSION
-    task: Literal["phones"]
+    task: TaskName
     labels: list[str]
     silence: str | None
     sample_rate: int | None
@@ -48,6 +76,7 @@ class Metadata(Struct, frozen=True, kw_only=True):
     parameters: int
     recipe: dict[str, Any]
     trained_on: TrainingData
+    enrolment: Enrolment | None = None
 
 
 class _Version(Struct):

@@ -1,5 +1,7 @@
 """Opening a model file and running its graph."""
 
+from typing import NamedTuple
+
 import numpy as np
 import onnxruntime
 
@@ -7,10 +9,17 @@ from earwise.errors import EarwiseError, reading
 from earwise.files import PathLike
 from earwise.runtime import run_files
 from earwise.runtime.built_in import resolved
-from earwise.runtime.metadata import parse_metadata
+from earwise.runtime.metadata import TaskName, parse_metadata
 from earwise.units import Floats
 
 _LOG_FATAL_ONLY = 4
+
+
+class Voice(NamedTuple):
+    scores: Floats
+    """A log probability for each label."""
+    embedding: Floats
+    """Of length 1."""
 
 
 class ModelFile:
@@ -40,11 +49,17 @@ class ModelFile:
             for each in self._session.get_inputs()
         }
 
+    def require_task(self, task: TaskName) -> None:
+        if self.metadata.task != task:
+            raise EarwiseError(
+                f"{self.path}: is a model for {self.metadata.task}. Give one for {task}."
+            )
+
     def require_audio(self) -> None:
         if self.metadata.sample_rate is None:
             raise EarwiseError(
                 f"{self.path}: was trained on {self.metadata.trained_on.layout} features, whose "
-                "front end is unknown, so it cannot take audio. Train on recordings or libriphone."
+                "front end is unknown, so it cannot take audio. Train on recordings."
             )
 
     def score_samples(self, samples: Floats) -> Floats:
@@ -62,6 +77,11 @@ class ModelFile:
 
     def score_features(self, features: Floats) -> Floats:
         return self._run(features=features)
+
+    def voice(self, **given: Floats) -> Voice:
+        """Of one clip's `samples` or `features`."""
+        scores, embedding = self._session.run(["scores", "embedding"], given)
+        return Voice(scores[0], embedding[0])
 
     def _run(self, **given: Floats) -> Floats:
         scores: Floats = self._session.run(["scores"], self._no_input | given)[0]

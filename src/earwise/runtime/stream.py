@@ -8,6 +8,7 @@ from earwise.audio.conform import Conformer
 from earwise.runtime.model_file import ModelFile
 from earwise.runtime.phone_decoder import PhoneDecoder, Run
 from earwise.runtime.scorers import scorer_for
+from earwise.runtime.turns import TurnStream
 from earwise.timeline.segment import Segment
 from earwise.units import FRAME_RATE, SAMPLE_RATE, Floats, Seconds
 
@@ -28,6 +29,16 @@ class RunStream:
 
     def _decode(self, blocks: Iterable[Floats]) -> list[Run]:
         return [run for scores in blocks for run in self._decoder.push(scores)]
+
+
+def run_stream(model: ModelFile) -> RunStream | TurnStream:
+    return TurnStream(model) if model.metadata.task == "speakers" else RunStream(model)
+
+
+def last_segments(runs: list[Run], model: ModelFile, duration: Seconds) -> list[Segment]:
+    """Phones tile a recording to its end, and turns do not."""
+    tiles = model.metadata.task == "phones"
+    return segments_of(runs, model.metadata.labels, duration if tiles else None)
 
 
 def segments_of(runs: list[Run], labels: list[str], end: Seconds | None = None) -> list[Segment]:
@@ -55,7 +66,7 @@ class Stream:
     def reset(self) -> None:
         """Forget what has been heard, and count time from 0 again."""
         self._conformer = Conformer(self._rate, self._channel)
-        self._runs = RunStream(self._model)
+        self._runs = run_stream(self._model)
 
     def push(self, chunk: ArrayLike) -> list[Segment]:
         """The segments that this chunk settles."""
@@ -67,4 +78,4 @@ class Stream:
         runs = self._runs.run_through([self._conformer.flush()])
         duration = self._conformer.duration
         self.reset()
-        return segments_of(runs, self._model.metadata.labels, duration)
+        return last_segments(runs, self._model, duration)

@@ -35,8 +35,8 @@ class Timeline:
 
     @property
     def finest_tier(self) -> list[Segment]:
-        """The last tier, which is the one that a format with a single track holds."""
-        return list(self.tiers.values())[-1]
+        """The phones, or else the last tier: the one that a format with a single track holds."""
+        return self.tiers.get("phones", list(self.tiers.values())[-1])
 
     def in_ipa(self) -> "Timeline":
         """The same timeline, with its ARPAbet phones in IPA letters."""

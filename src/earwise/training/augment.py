@@ -21,6 +21,7 @@ _MOST_MAPS = 128
 _MOST_CEPSTRA = 28
 # How the deviation of a cepstral coefficient of speech falls with its number.
 _CEPSTRAL_DECAY = 1.1
+_BANDS_A_KNOT = 6
 _LOWEST_CUTOFF = 0.68  # of the bands: 3.4 kHz, a telephone's limit
 
 
@@ -34,10 +35,12 @@ class AugmentSettings(Settings, frozen=True):
     warp: Share = 0.02
     colour: Share = 0.15
     mix: Share = 0.11
+    band_masks: Share = 0.0
     time_masks: Share = 0.0
     band_limit: Share = 0.0
     clean_share: Share = 0.1
     copies: Annotated[int, Meta(ge=0, le=50)] = 0
+    speeds: Annotated[tuple[Annotated[float, Meta(ge=0.5, le=2)], ...], Meta(max_length=10)] = ()
 
 
 def _uniform(*shape: int) -> Tensor:
@@ -83,6 +86,8 @@ class Augmenter:
     def __call__(self, features: Tensor) -> Tensor:
         """(slices, frames, width), changed by one affine map a slice, and then masked."""
         slices, frames, width = features.shape
+        if not self._strength and not self._settings.band_limit:
+            return features
         maps = sent(self._affine_maps(min(slices, _MOST_MAPS), width), features.device)
         maps = maps.repeat(-(-slices // len(maps)), 1, 1)[:slices]
         scaled = (features - self._mean) / self._deviation
@@ -103,6 +108,9 @@ class Augmenter:
         matrices += self._strength * settings.mix / width**0.5 * torch.randn(count, width, width)
         if self._can_warp:
             matrices = self._warp(count) @ matrices
+        if widest := round(self._strength * settings.band_masks * width):
+            above = torch.arange(width) - torch.randint(-widest // 2, width, (count, 1, 1))
+            matrices *= (above < 0) | (above >= torch.randint(widest + 1, (count, 1, 1)))
         maps = torch.cat([matrices, colour * self._smooth_noise(count, width)[:, None]], dim=1)
         if self._is_log_mel and settings.band_limit:
             cutoffs = width * (_LOWEST_CUTOFF + (1 - _LOWEST_CUTOFF) * torch.rand(count, 1, 1))
@@ -114,7 +122,9 @@ class Augmenter:
         """Unit noise a column. Neighbouring mel bands move together, as under a real filter."""
         if not self._is_log_mel:
             return torch.randn(slices, width)
-        return functional.interpolate(torch.randn(slices, 1, 6), width, mode="linear")[:, 0]
+        return functional.interpolate(
+            torch.randn(slices, 1, max(2, width // _BANDS_A_KNOT)), width, mode="linear"
+        )[:, 0]
 
     def _warp(self, slices: int) -> Tensor:
         """A longer or shorter vocal tract: on the mel scale, a shift that fades out low down."""

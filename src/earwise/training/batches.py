@@ -20,10 +20,12 @@ from earwise.units import Integers
 class BatchSettings(Settings, frozen=True):
     size: Size | None = None
     """Slices, frames or utterances, whichever the network takes."""
-    slice_frames: Size = 192
+    slice_frames: Size | None = 192
+    joined: bool = False
+    """For speakers: a slice may run from one of a person's clips into another."""
 
 
-class _Line:
+class Line:
     """Utterances laid end to end in some order, without moving their frames."""
 
     def __init__(self, starts: Integers, lengths: Integers) -> None:
@@ -74,7 +76,7 @@ class SliceBatches(Batches):
     def _shuffle(self, chance: np.random.Generator) -> None:
         super()._shuffle(chance)
         order = chance.permutation(len(self._frames.starts))
-        self._line = _Line(self._frames.starts[order], self._frames.lengths[order])
+        self._line = Line(self._frames.starts[order], self._frames.lengths[order])
         self._phase = int(chance.integers(self._slice_frames))
 
     def _cut(self, items: Tensor) -> Batch:
@@ -97,7 +99,7 @@ class WindowBatches(Batches):
         self, frames: Frames, size: int, network: Mlp, augmenter: Augmenter | None, seed: int
     ) -> None:
         super().__init__(frames, frames.count, max(3, size), seed)
-        self._line = _Line(frames.starts, frames.lengths)
+        self._line = Line(frames.starts, frames.lengths)
         self._network, self._augmenter = network, augmenter
 
     def _cut(self, items: Tensor) -> Batch:

@@ -6,8 +6,16 @@ from pathlib import Path
 DEFAULT_RECIPE = "default"
 ROW_RECIPE = "cmu-mlp-tuned"
 """The default where rows are shuffled, which leaves no sequence to read."""
-ADAPTING_RECIPES = {DEFAULT_RECIPE: "adapt", "adapt": "adapt", "streaming": "streaming"}
-"""The recipes that start from the built-in model, and what each then becomes."""
+DEFAULT_RECIPES = {"phones": DEFAULT_RECIPE, "speakers": "speaker-default"}
+ADAPTING_RECIPES = {
+    DEFAULT_RECIPE: "adapt",
+    "adapt": "adapt",
+    "streaming": "streaming-adapt",
+    "streaming-adapt": "streaming-adapt",
+    "speaker-default": "speaker-adapt",
+    "speaker-adapt": "speaker-adapt",
+}
+"""The recipes that start from a built-in model, and what each then becomes."""
 
 
 def built_in_recipes() -> dict[str, Path]:

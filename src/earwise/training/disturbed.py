@@ -1,9 +1,8 @@
 """Copies of recordings as a noisy place, a room or a cheap microphone would give them."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import soxr
@@ -15,6 +14,8 @@ from earwise.training.surroundings import Surroundings
 from earwise.units import FRAME_RATE, HOP_SAMPLES, SAMPLE_RATE, Floats
 
 _SHARES = {"pause": 0.5, "room": 0.4, "noise": 0.8, "clipped": 0.1, "narrow": 0.2, "gated": 0.08}
+# A pause would be a slice with no voice in it, and a voice is learnt best where it is clear.
+_VOICE_SHARES = _SHARES | {"pause": 0, "room": 0.35, "noise": 0.5, "clipped": 0.05, "narrow": 0.07}
 _LONGEST_PAUSE_FRAMES = 4 * FRAME_RATE
 _NOISE_DECIBELS_BELOW = 3, 25
 _NARROW_RATES = 8_000, 8_000, 11_025
@@ -22,18 +23,26 @@ _NARROW_RATES = 8_000, 8_000, 11_025
 
 @dataclass(frozen=True, slots=True)
 class DisturbedCopy:
-    """It may begin with a pause, as a live stream does. The rest keeps the recording's times."""
+    """It may begin with a pause, as a live stream does. The rest keeps the recording's times.
 
-    path: Path
+    For speakers it has a `speed` instead, and any but 1 makes it another `voice` than the first.
+    """
+
+    recording: Recording
     name: str
     number: int
     surroundings: Surroundings
+    speed: float | None = None
+    voice: int = 0
 
     def blocks(self) -> Iterator[Floats]:
         chance = np.random.default_rng([zlib.crc32(self.name.encode()), self.number])
-        chosen = {name for name, share in _SHARES.items() if chance.random() < share}
+        shares = _VOICE_SHARES if self.speed else _SHARES
+        chosen = {name for name, share in shares.items() if chance.random() < share}
         pause = HOP_SAMPLES * int(chance.integers(_LONGEST_PAUSE_FRAMES)) * ("pause" in chosen)
-        for block in Recording(self.path).blocks():
+        for block in self.recording.blocks():
+            if self.voice and self.speed:
+                block = soxr.resample(block, SAMPLE_RATE * self.speed, SAMPLE_RATE)
             yield self._disturbed(block, pause, chosen, chance) if len(block) > 1 else block
             pause = 0
 
@@ -61,12 +70,19 @@ class DisturbedCopy:
 
 
 def copies_of(
-    utterances: list[Utterance], count: int, surroundings: Surroundings
+    utterances: list[Utterance],
+    count: int,
+    surroundings: Surroundings,
+    speeds: Sequence[float] | None = None,
 ) -> list[DisturbedCopy]:
+    """`speeds` is None for phones. For speakers, the copies take them in turn, and then 1."""
+    voices = (1.0, *speeds) if speeds is not None else (None,)
     return [
-        DisturbedCopy(utterance.source.path, utterance.name, number, surroundings)
+        DisturbedCopy(utterance.source, utterance.name, number, surroundings, voices[voice], voice)
         for utterance in utterances
+        if isinstance(utterance.source, Recording)
         for number in range(count)
+        for voice in [(number + 1) % len(voices)]
     ]
 
 

@@ -17,8 +17,7 @@ from earwise.networks.front_ends import FrontEnd
 from earwise.runtime.metadata import KEY, Metadata
 from earwise.runtime.model_file import ModelFile
 from earwise.runtime.scorers import scores_of
-from earwise.training.graphs import StepGraph, UtteranceGraph
-from earwise.training.phones import PhoneNetwork
+from earwise.training.graphs import Network, StepGraph, UtteranceGraph
 from earwise.units import FRAME_SAMPLES, HOP_SAMPLES
 
 _OPSET = 17
@@ -26,13 +25,15 @@ _MOST_PROBABILITY_ERROR = 2e-3
 _CHECKED_FRAMES = 1, 257
 
 
-def export(path: Path, front_end: FrontEnd, network: PhoneNetwork, metadata: Metadata) -> None:
+def export(path: Path, front_end: FrontEnd, network: Network, metadata: Metadata) -> None:
     """The file takes its place only once ONNX Runtime has given PyTorch's scores from it."""
     examples = _examples(metadata, frames=50)
     network = copy.deepcopy(network).cpu()
     whole = UtteranceGraph(front_end, network, list(examples)).eval()
     graph: nn.Module = whole
     outputs, varying = ["scores"], [*examples, "scores"]
+    if metadata.task == "speakers":
+        outputs, varying = ["scores", "embedding"], [*examples]
     if metadata.stepping:
         graph = StepGraph(front_end, network).eval()
         examples = _examples(metadata, frames=10 * metadata.stepping.step_frames)
@@ -80,12 +81,14 @@ def _check(model: ModelFile, graph: UtteranceGraph, path: Path) -> None:
     for frames in _CHECKED_FRAMES:
         examples = _examples(model.metadata, frames)
         for name, example in examples.items():
-            if name == "samples":
+            if model.metadata.task == "speakers":
+                scores = model.voice(**{name: example.numpy()}).scores[None]
+            elif name == "samples":
                 scores = np.concatenate(list(scores_of(model, np.array_split(example.numpy(), 3))))
             else:
                 scores = model.score_features(example.numpy())
             given = [each if each is example else each[:0] for each in examples.values()]
-            errors = np.abs(np.exp(scores) - graph(*given).exp().numpy())
+            errors = np.abs(np.exp(scores) - graph(*given)[0].exp().numpy())
             error = errors[: max(0, frames - unlike)].max(initial=0)
             if not error <= _MOST_PROBABILITY_ERROR:
                 raise EarwiseError(

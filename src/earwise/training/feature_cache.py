@@ -20,7 +20,7 @@ from filelock import FileLock
 
 from earwise.audio.windows import windows
 from earwise.corpora.corpus import Corpus
-from earwise.corpora.sources import FeatureFile, Recording, Source
+from earwise.corpora.sources import FeatureFile, Source
 from earwise.errors import EarwiseError
 from earwise.files import replacing
 from earwise.networks.front_ends import FrontEnd
@@ -142,10 +142,10 @@ def _key_and_stamp(source: CachedSource) -> tuple[str, str]:
     if isinstance(source, QuietSound):
         return repr(source), ""
     if isinstance(source, DisturbedCopy):
-        key, stamp = _key_and_stamp(Recording(source.path))
-        return f"{key} copy {source.number}", f"{stamp} {source.surroundings.digest}"
-    rectangle = source.rectangle if isinstance(source, FeatureFile) else None
-    key = ascii((os.path.abspath(source.path), rectangle))
+        key, stamp = _key_and_stamp(source.recording)
+        return f"{key} copy {source.number}", f"{stamp} {source.surroundings.digest} {source.speed}"
+    part = source.rectangle if isinstance(source, FeatureFile) else source.span
+    key = ascii((os.path.abspath(source.path), part))
     try:
         status = source.path.stat()
     except OSError:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -24,6 +25,8 @@ _LEAST_QUIET_SOUNDS = 4
 _MOST_DEVICE_MEMORY = 0.5
 _WHOLE_FRAMES = 4_000
 _LEAST_SAMPLED = 8
+_STATISTICS_FRAMES, _LEAST_DEVIATION = 100_000, 1e-3
+_TRAIN_SAMPLE_SHARE = 0.33
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,19 @@ class Frames:
     @property
     def real_count(self) -> int:
         return int(self.lengths[: len(self.utterances)].sum())
+
+    @property
+    def width(self) -> int:
+        return self.features.shape[1]
+
+    @cached_property
+    def first_targets(self) -> Integers:
+        return self.targets.numpy()[self.starts].astype(np.int64)
+
+    def padded_at(self, starts: Tensor, lengths: Tensor) -> Tensor:
+        """(stretches, frames, width), in which a short stretch repeats its last frame."""
+        offsets = torch.arange(int(lengths.max())).minimum(lengths[:, None] - 1)
+        return self.features_at(starts[:, None] + offsets)
 
     def features_at(self, places: Tensor) -> Tensor:
         flat = sent(places.flatten(), self.features.device)
@@ -72,6 +88,26 @@ class Frames:
             for u, length in zip((self.utterances[each] for each in order), lengths, strict=True)
         ]
         return replace(self, starts=self.starts[order], lengths=lengths, utterances=utterances)
+
+    def scored_beside(self, valid: "Frames", frames: int | None) -> tuple["Frames", "Frames"]:
+        """The samples of these frames and of the validation ones that are scored in training."""
+        frames = frames or valid.count
+        return self.sample(round(_TRAIN_SAMPLE_SHARE * frames)), valid.sample(frames)
+
+    def few_a_class(self, clips: int, frames: int) -> "Frames":
+        """The beginnings of some clips of each class."""
+        order = np.argsort(self.first_targets, kind="stable")
+        classes = self.first_targets[order]
+        kept = order[np.arange(len(order)) - classes.searchsorted(classes) < clips]
+        lengths = self.lengths[kept].clip(max=frames)
+        return replace(self, starts=self.starts[kept], lengths=lengths, utterances=[])
+
+    def statistics(self) -> tuple[Tensor, Tensor]:
+        """Each column's mean and deviation."""
+        sample = self.sample(_STATISTICS_FRAMES)
+        places = torch.cat([sample.places_of(number) for number in range(len(sample.starts))])
+        features = sample.features_at(places[:: len(places) // _STATISTICS_FRAMES + 1])
+        return features.mean(dim=0), features.std(dim=0, correction=0).clamp(min=_LEAST_DEVIATION)
 
 
 def load_frames(
@@ -107,15 +143,19 @@ def load_frames(
     skip_or_stop(faults, sum(map(len, usable)))
     if not usable[0]:
         raise faults[0]
-    originals = {u.source.path: at for u, at in zip(usable[0], places[0], strict=True) if copies}
+    originals = {u.source: at for u, at in zip(usable[0], places[0], strict=True) if copies}
     for source, place in zip(made, cached.places[len(utterances) :], strict=True):
-        original = originals.get(source.path) if isinstance(source, DisturbedCopy) else (0, 0)
-        if original and isinstance(place, tuple):
-            assert corpus.silence
+        original = originals.get(source.recording) if isinstance(source, DisturbedCopy) else (0, 0)
+        if not original or not isinstance(place, tuple):
+            continue
+        if corpus.silence:
             speech_start = sum(place) - original[1]
             targets[place[0] : speech_start] = corpus.classes.index(corpus.silence)
             targets[speech_start : sum(place)] = targets[original[0] : sum(original)]
-            places[0].append(place)
+        elif isinstance(source, DisturbedCopy):
+            person = targets[original[0]] + source.voice * len(corpus.classes)
+            targets[place[0] : sum(place)] = person
+        places[0].append(place)
 
     features = _placed(cached.frames, device)
     train, valid = (
@@ -127,7 +167,7 @@ def load_frames(
 
 
 def _quiet_sounds(corpus: Corpus, split: Split) -> list[QuietSound]:
-    if corpus.contents != "audio":
+    if corpus.contents != "audio" or not corpus.silence:
         return []
     seconds = sum(u.track.frames for u in split.train if u.track) / FRAME_RATE
     count = max(_LEAST_QUIET_SOUNDS, round(_QUIET_SHARE * seconds / QUIET_SECONDS))

@@ -5,6 +5,7 @@ import copy
 import torch
 from torch import Tensor, nn
 
+from earwise.errors import EarwiseError
 from earwise.training.checkpoint import TensorGroups
 from earwise.training.hardware import autocast
 from earwise.training.optimisers import build_optimisers
@@ -52,7 +53,11 @@ class Learner:
         return loss.detach()
 
     def step(self, task: Task, step: int, progress: float, rate_share: float) -> Tensor:
-        loss = self.gradients(task, step, progress)
+        try:
+            loss = self.gradients(task, step, progress)
+        except torch._dynamo.exc.TorchDynamoException as error:
+            cause = str(error).partition("\n")[0]
+            raise EarwiseError(f"Compiling failed ({cause}). Leave out --set compile.") from error
         for optimiser in self._optimisers:
             for group in optimiser.param_groups:
                 group["lr"] = optimiser.defaults["lr"] * rate_share

@@ -18,10 +18,7 @@ from earwise.training.recipe import Recipe
 from earwise.training.task import Batch, Score
 
 PhoneNetwork = GatedConv | CausalConv | Mlp | BiLstm
-_STATISTICS_FRAMES = 100_000
 _BLENDING_FRAMES = 50_000
-_LEAST_DEVIATION = 1e-3
-_TRAIN_SAMPLE_SHARE = 0.33
 _LONGEST_SCORED_FRAMES = 4_000
 
 
@@ -30,13 +27,10 @@ class PhoneTask:
 
     def __init__(self, recipe: Recipe, corpus: Corpus, train: Frames, valid: Frames) -> None:
         self._recipe, self._train, self._classes = recipe, train, len(corpus.classes)
-        scored_frames = recipe.data.scored_frames or valid.count
-        self.valid_sample = valid.sample(scored_frames)
-        self.train_sample = train.sample(round(_TRAIN_SAMPLE_SHARE * scored_frames))
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(recipe.training.seed)
-            network = recipe.network.build(train.features.shape[1], len(corpus.classes))
-        mean, deviation = _statistics(train)
+        self.train_sample, self.valid_sample = train.scored_beside(valid, recipe.data.scored_frames)
+        network = recipe.built(train.width, self._classes)
+        assert isinstance(network, PhoneNetwork)
+        mean, deviation = train.statistics()
         self.network: PhoneNetwork = network.to(train.device)
         if isinstance(self.network, ConvStack):
             self.network.mean.copy_(mean)
@@ -49,7 +43,7 @@ class PhoneTask:
 
     def _batches_for(self, train: Frames, augmenter: Augmenter) -> Batches:
         settings, seed = self._recipe.batches, self._recipe.training.seed
-        assert settings.size
+        assert settings.size and settings.slice_frames
         if isinstance(self.network, ConvStack):
             return SliceBatches(train, settings.size, settings.slice_frames, augmenter, seed)
         wanted = augmenter if self._recipe.augment.strength else None
@@ -61,7 +55,8 @@ class PhoneTask:
     def start_head(self, earlier: dict[str, Tensor], earlier_classes: int) -> None:
         """Each class starts as a blend of the earlier model's classes that are heard in it."""
         head = {name: earlier[f"head.{name}"].to(self._train.device) for name in ("weight", "bias")}
-        network = self._recipe.network.build(self._train.features.shape[1], earlier_classes)
+        network = self._recipe.built(self._train.width, earlier_classes)
+        assert isinstance(network, PhoneNetwork)
         network.to(self._train.device).eval().load_state_dict(
             self.network.state_dict() | {f"head.{name}": value for name, value in head.items()}
         )
@@ -97,13 +92,6 @@ def _summed_loss(logits: Tensor, targets: Tensor, smoothing: float = 0.0) -> Ten
         reduction="sum",
         label_smoothing=smoothing,
     )
-
-
-def _statistics(train: Frames) -> tuple[Tensor, Tensor]:
-    sample = train.sample(_STATISTICS_FRAMES)
-    places = torch.cat([sample.places_of(number) for number in range(len(sample.starts))])
-    features = sample.features_at(places[:: len(places) // _STATISTICS_FRAMES + 1])
-    return features.mean(dim=0), features.std(dim=0, correction=0).clamp(min=_LEAST_DEVIATION)
 
 
 def utterance_logits(network: PhoneNetwork, frames: Frames, number: int) -> Tensor:

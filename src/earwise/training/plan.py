@@ -6,27 +6,38 @@ from pathlib import Path
 
 from earwise.corpora.corpus import Corpus
 from earwise.corpora.layouts import pooled, read_corpus
-from earwise.corpora.split import Split, saved_validation, split_corpus
+from earwise.corpora.people import people_to_learn, pooled_people, read_people
+from earwise.corpora.split import Split, saved_validation, split_corpus, split_people
 from earwise.errors import EarwiseError
 from earwise.files import PathLike
 from earwise.runtime import run_files
-from earwise.runtime.built_in import ENGLISH
+from earwise.runtime.built_in import BUILT_IN
+from earwise.runtime.metadata import TaskName
 from earwise.runtime.model_file import ModelFile
-from earwise.training.catalogue import ADAPTING_RECIPES, DEFAULT_RECIPE
+from earwise.training.catalogue import ADAPTING_RECIPES, DEFAULT_RECIPE, DEFAULT_RECIPES
 from earwise.training.recipe import Recipe, changed, load_recipe, recipe_of, tables_of
 from earwise.workflows.aligned_labels import Alignments, with_labels
 
 
 def read_data(
-    data: list[PathLike], valid: PathLike | None, tier: str | None, alignments: Alignments
+    task: TaskName,
+    data: list[PathLike],
+    valid: PathLike | None,
+    tier: str | None,
+    alignments: Alignments,
 ) -> Corpus:
-    corpora = [with_labels(read_corpus(folder, tier), alignments) for folder in data]
+    def read(folder: PathLike) -> Corpus:
+        if task == "speakers":
+            return read_people(folder)
+        return with_labels(read_corpus(folder, tier), alignments)
+
+    corpora = list(map(read, data))
     if valid is not None:
-        given = with_labels(read_corpus(valid, tier), alignments)
+        given = read(valid)
         # A test part stays out of validation, which picks the weights, unless it is all there is.
         chosen = given.labelled("valid") or given.labelled("train") or given.labelled()
         corpora.append(replace(given, utterances=[replace(u, part="valid") for u in chosen]))
-    return pooled(corpora)
+    return people_to_learn(pooled_people(corpora)) if task == "speakers" else pooled(corpora)
 
 
 def one_budget(**given: float | None) -> dict[str, float]:
@@ -44,11 +55,15 @@ def with_budget(recipe: Recipe, budget: Mapping[str, float]) -> Recipe:
     return changed(recipe, dict.fromkeys(("minutes", "epochs", "steps"), "auto") | dict(budget))
 
 
-def starts_built_in(name: PathLike | None, settings: Mapping[str, object]) -> bool:
+def recipe_name(task: TaskName, name: PathLike | None) -> PathLike:
+    return DEFAULT_RECIPES[task] if name in (None, DEFAULT_RECIPE) else name or ""
+
+
+def starts_built_in(name: PathLike, settings: Mapping[str, object]) -> bool:
     """Whether the recipe has a form for the built-in model, and the settings leave it its shape."""
-    if str(name or DEFAULT_RECIPE) not in ADAPTING_RECIPES:
+    if str(name) not in ADAPTING_RECIPES:
         return False
-    usual = load_recipe(name or DEFAULT_RECIPE)
+    usual = load_recipe(name)
     asked = changed(usual, settings)
     return (asked.front_end, _shape(asked)) == (usual.front_end, _shape(usual))
 
@@ -57,17 +72,18 @@ def _shape(recipe: Recipe) -> dict[str, object]:
     return {key: value for key, value in tables_of(recipe)["network"].items() if key != "dropout"}
 
 
-def new_recipe(name: PathLike | None, init: ModelFile | None) -> Recipe:
+def new_recipe(task: TaskName, name: PathLike | None, init: ModelFile | None) -> Recipe:
     if init is None:
-        return load_recipe(name or DEFAULT_RECIPE)
+        return load_recipe(recipe_name(task, name))
+    init.require_task(task)
     earlier = init.metadata.recipe
-    if init.path == ENGLISH:  # its budget and augmentation suited its own data, not the user's
-        name = ADAPTING_RECIPES.get(str(name or DEFAULT_RECIPE), name)
+    if init.path == BUILT_IN[task] or init.metadata.enrolment:  # its recipe suited other data
+        name = ADAPTING_RECIPES.get(str(recipe_name(task, name)), name)
     if name is None:
         # The fast precision is the machine's, which may be another one now.
         return changed(recipe_of(earlier, str(init.path)), {"precision": "auto"})
     kept = {table: earlier[table] for table in ("front_end", "network")}
-    recipe = tables_of(load_recipe(name))
+    recipe = tables_of(load_recipe(recipe_name(task, name)))
     if recipe["network"]["kind"] != kept["network"]["kind"]:
         raise EarwiseError(
             f"{init.path}: is a {kept['network']['kind']} network, and the recipe '{name}' trains "
@@ -80,7 +96,9 @@ def new_recipe(name: PathLike | None, init: ModelFile | None) -> Recipe:
 
 def resumed_recipe(folder: Path, name: PathLike | None, settings: Mapping[str, object]) -> Recipe:
     saved = load_recipe(folder / run_files.RECIPE)
-    if changed(saved, settings) != saved or (name and saved.name not in _names_of(name)):
+    if changed(saved, settings) != saved or (
+        name and saved.name not in _names_of(recipe_name(saved.task, name))
+    ):
         raise EarwiseError(
             f"{folder}: was started with other settings (see its {run_files.RECIPE}), and --resume "
             f"changes only the budget. To change more, start a new run with --init {folder}."
@@ -100,6 +118,7 @@ def choose_split(corpus: Corpus, recipe: Recipe, init: ModelFile | None) -> Spli
         held = [utterance for utterance in held if utterance.part != "test"]
         held_ids = set(map(id, held))
         train = [u for u in corpus.labelled("train", "valid") if id(u) not in held_ids]
-        if held and train:
+        learned = {u.speaker for u in train}
+        if held and train and (recipe.task == "phones" or all(u.speaker in learned for u in held)):
             return Split(train, held, f"as in {init.path}")
-    return split_corpus(corpus, share)
+    return (split_people if recipe.task == "speakers" else split_corpus)(corpus, share)

@@ -7,22 +7,31 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
+import torch
 from msgspec import Meta
+from torch import nn
 
 from earwise.bounds import Amount, Count, Settings, Share
 from earwise.errors import EarwiseError, reading
 from earwise.files import PathLike
 from earwise.networks.bilstm import BiLstmSettings
 from earwise.networks.causal_conv import CausalConvSettings
+from earwise.networks.conformer import ConformerSettings
 from earwise.networks.front_ends import FrontEndSettings
 from earwise.networks.gated_conv import GatedConvSettings
 from earwise.networks.mlp import MlpSettings
+from earwise.networks.transformer import TransformerSettings
+from earwise.networks.voice import MarginSettings
+from earwise.networks.voice_conv import VoiceConvSettings
+from earwise.runtime.metadata import TaskName
 from earwise.training.augment import AugmentSettings
 from earwise.training.batches import BatchSettings
 from earwise.training.catalogue import built_in_recipes
 from earwise.training.settings import LoopSettings
 
 Tables = dict[str, Any]
+PhoneSettings = GatedConvSettings | CausalConvSettings | MlpSettings | BiLstmSettings
+SpeakerSettings = VoiceConvSettings | ConformerSettings | TransformerSettings
 
 
 class DataSettings(Settings, frozen=True):
@@ -40,12 +49,24 @@ class Recipe(LoopSettings, frozen=True):
     description: str = ""
     data: DataSettings = DataSettings()
     front_end: FrontEndSettings = FrontEndSettings()
-    network: GatedConvSettings | CausalConvSettings | MlpSettings | BiLstmSettings = (
-        GatedConvSettings()
-    )
+    network: PhoneSettings | SpeakerSettings = GatedConvSettings()
     batches: BatchSettings = BatchSettings()
     augment: AugmentSettings = AugmentSettings()
     decoder: DecoderSettings = DecoderSettings()
+
+    def __post_init__(self) -> None:
+        if self.augment.speeds and not isinstance(self.network, MarginSettings):
+            raise ValueError("augment.speeds needs a speaker network that has a margin")
+
+    @property
+    def task(self) -> TaskName:
+        return "speakers" if isinstance(self.network, SpeakerSettings) else "phones"
+
+    def built(self, inputs: int, classes: int) -> nn.Module:
+        """The network, with first weights that depend on the seed alone."""
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(self.training.seed)
+            return self.network.build(inputs, classes)
 
 
 def load_recipe(name_or_file: PathLike) -> Recipe:

@@ -1,40 +1,36 @@
 """What a run leaves behind: the model file, the findings and the report."""
 
-import heapq
 from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
-import torch
 
 from earwise.audio.windows import MARGIN_SAMPLES, WINDOW_SAMPLES
 from earwise.corpora.corpus import Corpus
 from earwise.corpora.split import Split, fingerprint
-from earwise.evaluation.examples import example_of
-from earwise.evaluation.findings import Findings
-from earwise.evaluation.phone_metrics import PhoneScores, PhoneTally, track_of
+from earwise.evaluation.phone_metrics import PhoneScores
 from earwise.evaluation.report import render
+from earwise.evaluation.speaker_metrics import SpeakerScores
 from earwise.files import write_text
 from earwise.networks.front_ends import FrontEnd
 from earwise.runtime import run_files
 from earwise.runtime.metadata import Decoding, Metadata, TrainingData
-from earwise.runtime.phone_decoder import PhoneDecoder
 from earwise.training.export import export
+from earwise.training.final_scores import findings_of
 from earwise.training.frames import Frames
 from earwise.training.graphs import stepping_of
 from earwise.training.loop import Outcome
-from earwise.training.phones import PhoneTask, utterance_logits
 from earwise.training.recipe import Recipe, tables_of
+from earwise.training.speakers import SpeakerTask
+from earwise.training.tasks import SpeechTask
 from earwise.units import FRAME_RATE, FRAME_SAMPLES, HOP_SAMPLES, SAMPLE_RATE
-
-_EXAMPLES = 4
 
 
 @dataclass(frozen=True)
 class TrainedRun:
     folder: Path
     steps: int
-    scores: PhoneScores
+    scores: PhoneScores | SpeakerScores
     """Of a sample of the validation split, or of the training data if nothing was held out."""
 
     @property
@@ -52,7 +48,7 @@ class TrainedRun:
 def describe(
     recipe: Recipe,
     corpus: Corpus,
-    task: PhoneTask,
+    task: SpeechTask,
     front_end: FrontEnd,
     train: Frames,
     split: Split,
@@ -64,7 +60,7 @@ def describe(
             stepping.step_frames + stepping.delay_frames - 2
         ) * HOP_SAMPLES + FRAME_SAMPLES
     return Metadata(
-        task="phones",
+        task=recipe.task,
         labels=list(corpus.classes),
         silence=corpus.silence,
         sample_rate=SAMPLE_RATE if front_end.extract else None,
@@ -73,7 +69,7 @@ def describe(
         look_ahead_seconds=look_ahead / SAMPLE_RATE,
         stepping=stepping,
         decoding=Decoding(recipe.decoder.least_frames, recipe.decoder.switch_cost),
-        parameters=sum(weight.numel() for weight in task.network.parameters()),
+        parameters=_parameters(task),
         recipe=tables_of(recipe),
         trained_on=TrainingData(
             layout=corpus.layout,
@@ -85,52 +81,23 @@ def describe(
     )
 
 
+def _parameters(task: SpeechTask) -> int:
+    return sum(weight.numel() for weight in task.network.parameters())
+
+
 def write_results(
     folder: Path,
     name: str,
     metadata: Metadata,
-    task: PhoneTask,
+    task: SpeechTask,
     front_end: FrontEnd,
     outcome: Outcome,
-) -> PhoneScores:
+) -> PhoneScores | SpeakerScores:
+    if isinstance(task, SpeakerTask):
+        task.drop_made_up_people()
+        metadata = msgspec.structs.replace(metadata, parameters=_parameters(task))
     export(folder / run_files.MODEL, front_end, task.network, metadata)
-    findings = _findings(metadata, task, outcome)
+    findings = findings_of(metadata, task, outcome)
     write_text(folder / run_files.FINDINGS, msgspec.json.encode(findings).decode())
     write_text(folder / run_files.REPORT, render({name: folder}))
     return findings.scores
-
-
-@torch.no_grad()
-def _findings(metadata: Metadata, task: PhoneTask, outcome: Outcome) -> Findings:
-    held_out = task.valid_sample.count > 0
-    frames = task.valid_sample if held_out else task.train_sample
-    labels = metadata.labels
-    in_order = not metadata.features or metadata.features.kind != "shuffled rows"
-    tally = PhoneTally(
-        labels, labels.index(metadata.silence) if metadata.silence else None, in_order
-    )
-    ranked = []
-    for number, utterance in enumerate(frames.utterances):
-        assert utterance.track
-        scores = utterance_logits(task.network, frames, number).log_softmax(dim=1).cpu().numpy()
-        answer = track_of(PhoneDecoder(metadata.decoding).push(scores, last=True))
-        ranked.append((tally.add(utterance.track, answer), number, answer))
-    examples = [
-        example_of(
-            frames.utterances[number],
-            frames.features_at(frames.places_of(number)).cpu().numpy(),
-            answer,
-            labels,
-        )
-        for _, number, answer in heapq.nsmallest(_EXAMPLES if in_order else 0, ranked)
-    ]
-    part = "the validation split" if held_out else "the training data, as nothing was held out"
-    return Findings(
-        scores=tally.scores(f"{tally.utterances} utterances of {part}"),
-        labels=labels,
-        confusions=tally.confusions.tolist(),
-        examples=examples,
-        parameters=metadata.parameters,
-        best_step=outcome.state.best_step,
-        interrupted=outcome.interrupted,
-    )

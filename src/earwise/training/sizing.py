@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from earwise.corpora.clips import MOST_PEOPLE
 from earwise.corpora.corpus import Corpus
 from earwise.errors import EarwiseError
 from earwise.networks.front_ends import LIBRIPHONE_COEFFICIENTS
@@ -13,8 +14,8 @@ from earwise.training.frames import Frames
 from earwise.training.hardware import best_seconds, fastest_precision
 from earwise.training.learner import Learner
 from earwise.training.loop import VALIDATIONS
-from earwise.training.phones import PhoneTask
 from earwise.training.recipe import Recipe, changed, tables_of
+from earwise.training.tasks import SpeechTask, task_for
 from earwise.units import FRAME_RATE
 
 
@@ -43,6 +44,16 @@ _SIZES = {
         Size({"widths": [1280] * 5}, 4096, 100e6, 3e6),
         Size({"widths": [1792] * 6}, 4096, 400e6, 2e7),
     ),
+    "voice-conv": (
+        Size({"width": 64, "blocks": 2}, 32, 0, 0),
+        Size({"width": 96, "blocks": 3}, 64, 2e6, 5e4),
+        Size({"width": 128, "blocks": 4}, 96, 10e6, 3e5),
+        Size({"width": 192, "blocks": 6}, 128, 50e6, 2e6),
+        Size({"width": 256, "blocks": 8}, 128, 200e6, 1e7),
+        Size({"width": 384, "blocks": 10}, 256, 800e6, 3e7),
+    ),
+    "conformer": (Size({}, 64, 0, 0),),
+    "transformer": (Size({}, 32, 0, 0),),
     "bilstm": (Size({}, 16, 0, 0),),
 }
 _SIZES["causal-conv"] = _SIZES["gated-conv"]
@@ -50,9 +61,10 @@ _SIZES["causal-conv"] = _SIZES["gated-conv"]
 _STEP_OVERHEAD = 1.25
 _TIMING_SECONDS = 0.15
 _USUAL_COPIES = 2
+_LONGEST_SLICE_FRAMES, _SLICE_SHARE = 150, 0.55
 # By then augmentation is at its strongest, and the network still learns the data by heart.
 _LONG_RUN_EPOCHS, _WEIGHT_NOISE = 50, 0.2
-_VALIDATION_SHARE = 0.02
+_VALIDATION_SHARES = {"phones": 0.02, "speakers": 0.06}
 _LEAST_SCORED_FRAMES = 15_000
 _MOST_SCORED_FRAMES = 600_000
 
@@ -69,6 +81,8 @@ def suited_to_contents(recipe: Recipe, corpus: Corpus, *, disturbed: bool = Fals
         changes["copies"] = 0
     elif disturbed and not recipe.augment.copies:
         changes["copies"] = _USUAL_COPIES
+    if len(corpus.classes) * (1 + len(recipe.augment.speeds)) > MOST_PEOPLE:
+        raise EarwiseError(f"augment.speeds would make over {MOST_PEOPLE:,} voices. Give fewer.")
     if corpus.contents == "libriphone features":
         changes["front_end.kind"] = "libriphone"
         if recipe.front_end.normalise and recipe.front_end.columns is None:
@@ -91,10 +105,13 @@ def suitable_minutes(train: Frames) -> int:
 def sized(recipe: Recipe, corpus: Corpus, train: Frames, valid: Frames, seconds: float) -> Recipe:
     """`seconds` is the time left for training, and infinite where the budget has no minutes."""
     recipe = _filled(recipe, "training.precision", fastest_precision(train.device))
-    recipe = _filled(recipe, "decoder.least_frames", _least_duration(train))
+    usual_frames = min(_LONGEST_SLICE_FRAMES, math.ceil(_SLICE_SHARE * np.median(train.lengths)))
+    recipe = _filled(recipe, "batches.slice_frames", usual_frames)
+    if recipe.decoder.least_frames is None:
+        recipe = changed(recipe, {"least_frames": _least_duration(train)})
 
     def frames_seen(candidate: Recipe) -> float:
-        task = PhoneTask(changed(candidate, {"strength": 1}), corpus, train, valid)
+        task = task_for(changed(candidate, {"strength": 1}), corpus, train, valid)
         steps = candidate.budget.total_steps(task.steps_per_epoch) or math.inf
         if math.isfinite(seconds):
             steps = min(steps, seconds / _step_seconds(task, candidate))
@@ -116,7 +133,7 @@ def sized(recipe: Recipe, corpus: Corpus, train: Frames, valid: Frames, seconds:
     chosen = _filled(chosen, "augment.strength", _strength(epochs))
     chosen = _filled(chosen, "augment.blend", epochs >= _LONG_RUN_EPOCHS)
     chosen = _filled(chosen, "training.weight_noise", _WEIGHT_NOISE * (epochs >= _LONG_RUN_EPOCHS))
-    scored = _VALIDATION_SHARE * frames / VALIDATIONS
+    scored = _VALIDATION_SHARES[recipe.task] * frames / VALIDATIONS
     scored = min(_MOST_SCORED_FRAMES, max(_LEAST_SCORED_FRAMES, scored))
     return _filled(chosen, "data.scored_frames", round(scored))
 
@@ -132,7 +149,7 @@ def _with_size(recipe: Recipe, size: Size) -> Recipe:
     return _filled(recipe, "batches.size", size.batch)
 
 
-def _step_seconds(task: PhoneTask, recipe: Recipe) -> float:
+def _step_seconds(task: SpeechTask, recipe: Recipe) -> float:
     learner = Learner(task.network, changed(recipe, {"compile": False}))
     seconds = best_seconds(
         lambda: learner.gradients(task, 0, 0), learner.device, 4, _TIMING_SECONDS

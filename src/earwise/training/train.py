@@ -12,8 +12,8 @@ from earwise.files import PathLike, write_text
 from earwise.networks.front_ends import FrontEnd
 from earwise.networks.mlp import MlpSettings
 from earwise.runtime import run_files
-from earwise.runtime.built_in import ENGLISH
-from earwise.runtime.metadata import Metadata
+from earwise.runtime.built_in import BUILT_IN
+from earwise.runtime.metadata import Metadata, task_named
 from earwise.runtime.model_file import ModelFile
 from earwise.training import plan, sizing
 from earwise.training.catalogue import ROW_RECIPE
@@ -22,13 +22,13 @@ from earwise.training.disturbed import copies_of
 from earwise.training.frames import Frames, load_frames
 from earwise.training.hardware import choose_device
 from earwise.training.loop import fit
-from earwise.training.phones import PhoneTask
 from earwise.training.progress import OnProgress, Progress
 from earwise.training.recipe import Recipe, changed, recipe_text
 from earwise.training.results import TrainedRun, describe, write_results
 from earwise.training.run_folder import check_free, claimed, to_resume
 from earwise.training.saved_split import load_split, save_split, saved_alignments
 from earwise.training.surroundings import Surroundings
+from earwise.training.tasks import task_for
 from earwise.training.warm_start import warm_start
 from earwise.workflows.answers import check_takes
 
@@ -66,8 +66,7 @@ def train(
     best model so far is written, and then KeyboardInterrupt is raised.
     """
     started, folder = started or time.monotonic(), Path(out)
-    if task != "phones":
-        raise EarwiseError(f"Earwise cannot train '{task}'. The one task so far is 'phones'.")
+    task = task_named(task)
     resuming = to_resume(folder) if resume else None
     check_free(folder, resume=resume, force=force)
     chosen_device = choose_device(device)
@@ -77,16 +76,25 @@ def train(
 
     def asked_for(name: PathLike | None) -> Recipe:
         if resuming:
-            return plan.with_budget(plan.resumed_recipe(resuming, name, changes), budget)
-        return changed(plan.with_budget(plan.new_recipe(name, start_from), budget), changes)
+            asked = plan.with_budget(plan.resumed_recipe(resuming, name, changes), budget)
+        else:
+            asked = changed(
+                plan.with_budget(plan.new_recipe(task, name, start_from), budget), changes
+            )
+        if asked.task != task:
+            raise EarwiseError(
+                f"The recipe '{asked.name}' is for {asked.task}. Choose one for {task}."
+            )
+        return asked
 
     chosen = asked_for(recipe)  # before the data is read, so that a slip is answered at once
 
     folders = [data] if isinstance(data, str) or not isinstance(data, Sequence) else list(data)
     alignments = saved_alignments(resuming) if resuming else {}
-    corpus = plan.read_data(folders, valid, tier, alignments)
-    if not (init or resuming or corpus.features) and plan.starts_built_in(recipe, changes):
-        start_from = ModelFile(ENGLISH)
+    corpus = plan.read_data(task, folders, valid, tier, alignments)
+    may_adapt = not (init or resuming or corpus.features)
+    if may_adapt and plan.starts_built_in(plan.recipe_name(task, recipe), changes):
+        start_from = ModelFile(BUILT_IN[task])
         chosen = asked_for(recipe)
     if start_from:
         check_takes(start_from, corpus)
@@ -100,7 +108,8 @@ def train(
         split = load_split(resuming, corpus, surroundings)
     else:
         split = plan.choose_split(corpus, chosen, start_from)
-    copies = copies_of(split.train, chosen.augment.copies, surroundings)
+    speeds = chosen.augment.speeds if task == "speakers" else None
+    copies = copies_of(split.train, chosen.augment.copies, surroundings, speeds)
     front_end = FrontEnd(chosen.front_end, corpus.contents)
     train_frames, valid_frames = load_frames(
         corpus,
@@ -111,10 +120,10 @@ def train(
         lambda done: on_progress(Progress("Reading", done)),
     )
     chosen = _sized(chosen, corpus, train_frames, valid_frames, time.monotonic() - started)
-    phones = PhoneTask(chosen, corpus, train_frames, valid_frames)
+    job = task_for(chosen, corpus, train_frames, valid_frames)
     if start_from:
-        warm_start(phones, start_from, corpus)
-    metadata = describe(chosen, corpus, phones, front_end, train_frames, split)
+        warm_start(job, start_from, corpus)
+    metadata = describe(chosen, corpus, job, front_end, train_frames, split)
     _announce(chosen, corpus, metadata, split.method, str(chosen_device))
 
     with claimed(folder, resume=resume, force=force) as place:
@@ -122,8 +131,8 @@ def train(
             save_split(place, split, surroundings, alignments)
         write_text(place / run_files.RECIPE, recipe_text(chosen))
         outcome = fit(
-            phones.network,
-            phones,
+            job.network,
+            job,
             chosen,
             place,
             resume=bool(resuming),
@@ -131,7 +140,7 @@ def train(
             reserved_seconds=_FINISHING_SECONDS,
             on_step=lambda state: on_progress(_progress(state)),
         )
-        scores = write_results(place, folder.resolve().name, metadata, phones, front_end, outcome)
+        scores = write_results(place, folder.resolve().name, metadata, job, front_end, outcome)
     run = TrainedRun(folder, outcome.state.step, scores)
     if outcome.interrupted:
         log.warning("Stopped. %s is the best model so far; --resume carries on.", run.model)

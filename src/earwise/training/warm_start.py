@@ -4,18 +4,21 @@ import logging
 
 from earwise.corpora.corpus import Corpus
 from earwise.errors import EarwiseError
-from earwise.runtime.built_in import ENGLISH
+from earwise.runtime.built_in import BUILT_IN
 from earwise.runtime.model_file import ModelFile
 from earwise.training.export import read_weights
-from earwise.training.phones import PhoneTask
+from earwise.training.tasks import SpeechTask
 
 log = logging.getLogger(__name__)
 
 
-def warm_start(task: PhoneTask, init: ModelFile, corpus: Corpus) -> None:
-    same_classes = init.metadata.labels == list(corpus.classes)
-    earlier = read_weights(init.path)
-    weights = task.network.state_dict()
+def warm_start(task: SpeechTask, init: ModelFile, corpus: Corpus) -> None:
+    earlier, weights = read_weights(init.path), task.network.state_dict()
+    same_classes = init.metadata.labels == list(corpus.classes) and all(
+        name in earlier and earlier[name].shape == weight.shape
+        for name, weight in weights.items()
+        if name.startswith("head.")
+    )
     for name, weight in weights.items():
         if not weight.is_floating_point() or (name.startswith("head.") and not same_classes):
             continue
@@ -30,5 +33,6 @@ def warm_start(task: PhoneTask, init: ModelFile, corpus: Corpus) -> None:
     task.network.load_state_dict(weights)
     if not same_classes:
         task.start_head(earlier, len(init.metadata.labels))
-    name = "the built-in model (--init none would not)" if init.path == ENGLISH else init.path
-    log.info("Starting from %s%s.", name, "" if same_classes else ", with a new output layer")
+    is_built_in = init.path in BUILT_IN.values()
+    source = "the built-in model (--init none would not)" if is_built_in else init.path
+    log.info("Starting from %s%s.", source, "" if same_classes else ", with a new output layer")

@@ -43,6 +43,7 @@ class Aligner:
         self, model: PathLike | Model, dictionary: PathLike | None, *, warns: bool = True
     ) -> None:
         self._model, self._warns = load(model), warns
+        self._model.require_task("phones")
         self._model.require_audio()
         silence = self._model.metadata.silence
         if silence is None:

@@ -6,9 +6,10 @@ from earwise.corpora.corpus import Corpus, Utterance
 from earwise.corpora.sources import Recording
 from earwise.errors import EarwiseError
 from earwise.parallel import map_files
-from earwise.runtime.model_file import ModelFile
+from earwise.runtime.model_file import ModelFile, Voice
 from earwise.runtime.phone_decoder import PhoneDecoder, Run
 from earwise.runtime.stream import RunStream
+from earwise.runtime.voices import voice_of
 
 
 def check_takes(model: ModelFile, corpus: Corpus) -> None:
@@ -35,3 +36,16 @@ def answers(
         return PhoneDecoder(model.metadata.decoding).push(scores, last=True)
 
     return map_files(answer, utterances)
+
+
+def voices(
+    model: ModelFile, corpus: Corpus, clips: Sequence[Utterance]
+) -> Iterator[tuple[Utterance, Voice | EarwiseError]]:
+    check_takes(model, corpus)
+
+    def voice(clip: Utterance) -> Voice:
+        if isinstance(clip.source, Recording):
+            return voice_of(model, clip.source.blocks())
+        return model.voice(features=clip.source.load())
+
+    return map_files(voice, clips)

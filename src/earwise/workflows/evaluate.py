@@ -6,20 +6,28 @@ from earwise.corpora.corpus import Corpus, Utterance
 from earwise.corpora.faults import skip_or_stop, some_of
 from earwise.corpora.inventory import match_classes
 from earwise.corpora.layouts import read_corpus
+from earwise.corpora.people import read_people
 from earwise.corpora.split import saved_validation
 from earwise.errors import EarwiseError
 from earwise.evaluation.phone_metrics import PhoneScores, PhoneTally, track_of
+from earwise.evaluation.speaker_metrics import SpeakerScores
 from earwise.files import PathLike
 from earwise.workflows.aligned_labels import with_labels
 from earwise.workflows.answers import answers, check_takes
+from earwise.workflows.evaluate_speakers import score_speakers
 from earwise.workflows.model import Model, load
 
 log = logging.getLogger(__name__)
 
 
-def evaluate(model: PathLike | Model, data: PathLike, *, tier: str | None = None) -> PhoneScores:
+def evaluate(
+    model: PathLike | Model, data: PathLike, *, tier: str | None = None
+) -> PhoneScores | SpeakerScores:
     """Score the run's validation split if `data` holds it, else a test part, else everything."""
     model = load(model)
+    if model.metadata.task == "speakers":
+        corpus = read_people(data)
+        return score_speakers(model, corpus, *_part_to_score(model, corpus))
     corpus = with_labels(read_corpus(data, tier))
     check_takes(model, corpus)
     scored, utterances = _part_to_score(model, corpus)

@@ -2,14 +2,18 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
+from earwise.corpora import timed_labels
 from earwise.corpora.corpus import Corpus, Utterance
 from earwise.corpora.faults import some_of
-from earwise.corpora.layouts import read_corpus
+from earwise.corpora.layouts import course_in
+from earwise.corpora.people import read_people
 from earwise.corpora.sources import Recording
 from earwise.corpora.track import UNLABELLED, Track
+from earwise.corpora.transcripts import Transcripts
 from earwise.errors import EarwiseError
 from earwise.files import PathLike
 from earwise.parallel import map_files
@@ -47,7 +51,24 @@ def inspect(path: PathLike, *, tier: str | None = None) -> DataSummary | Metadat
     is_run = (path / run_files.MODEL).is_file() or (path / run_files.CHECKPOINT).is_file()
     if is_run or path.suffix.lower() == ".onnx":
         return load(path).metadata
-    return _summary(read_corpus(path, tier))
+    return _summary(_read(path, tier))
+
+
+def _read(path: Path, tier: str | None) -> Corpus:
+    """As data for phones where anything says what is said, and else for speakers."""
+    if path.is_file():
+        return read_people(path)
+    if course := course_in(path):
+        return course
+    corpus, transcripts = timed_labels.read(path, tier), Transcripts()
+    if corpus and (
+        corpus.labelled()
+        or corpus.faults
+        or any(transcripts.find(u.source.path) for u in corpus.utterances)
+    ):
+        return corpus
+    people = read_people(path)
+    return people if len(people.classes) > 1 or not corpus else corpus
 
 
 def _measured(utterance: Utterance) -> tuple[int, Track | None]:

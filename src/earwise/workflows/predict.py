@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 from earwise.audio.decode import is_audio
+from earwise.corpora import voxceleb
 from earwise.corpora.corpus import Corpus, Utterance
 from earwise.corpora.inventory import match_classes
 from earwise.corpora.layouts import course_in
@@ -13,10 +14,11 @@ from earwise.errors import EarwiseError
 from earwise.files import PathLike, files_below, refuse_existing, replacing
 from earwise.runtime.phone_decoder import Run
 from earwise.timeline.formats.table import as_text, delimited
-from earwise.workflows.answers import answers, check_takes
+from earwise.workflows.answers import answers, check_takes, voices
 from earwise.workflows.model import Model, load
 
 LabelStyle = Literal["names", "integers"]
+Answer = TypeVar("Answer")
 
 
 def predict(
@@ -43,18 +45,27 @@ def _submission(model: Model, corpus: Corpus, style: LabelStyle | None) -> Itera
     tests = [utterance for utterance in corpus.utterances if utterance.part == "test"]
     if not tests:
         raise EarwiseError(f"{corpus.root}: has no test part. Unpack the whole download.")
+    model.require_task("speakers" if corpus.layout == voxceleb.LAYOUT else "phones")
+    mismatch = EarwiseError(
+        f"{model.path}: its labels are not the classes of {corpus.root}. Train on that set."
+    )
+    if model.metadata.task == "speakers":
+        if corpus.classes and not set(model.labels) <= set(corpus.classes):
+            raise mismatch
+        yield delimited([corpus.course.header])
+        for clip, voice in _every(voices(model, corpus, tests)):
+            yield delimited([(clip.name, model.answer_to(voice)[0])])
+        return
     places, names = match_classes(model.labels, corpus.classes)
     if len(names) > len(corpus.classes):
-        raise EarwiseError(
-            f"{model.path}: its labels are not the classes of {corpus.root}. Train on that set."
-        )
+        raise mismatch
     as_names = style == "names" if style else corpus.course.submits_names
     if as_names is None:
         as_names = model.metadata.silence == corpus.silence
     cells = [as_text(names[place]) if as_names else place for place in places]
     yield delimited([corpus.course.header])
     row = 0
-    for _, runs in _every_answer(model, corpus, tests):
+    for _, runs in _every(answers(model, corpus, tests)):
         yield "".join(
             f"{row + frame},{cells[run.label]}\n"
             for run in runs
@@ -73,17 +84,25 @@ def _clip_rows(model: Model, root: Path) -> Iterator[str]:
             f"{root}: holds no recordings. Give a folder of clips or a course's set."
         )
     yield delimited([("file", "label", "score")])
-    for clip, runs in _every_answer(model, Corpus("clips", root, (), clips), clips):
-        spoken = [run for run in runs if model.labels[run.label] != model.metadata.silence] or runs
-        score = sum(run.score for run in spoken) / len(spoken)
-        phones = " ".join(model.labels[run.label] for run in spoken)
-        yield delimited([(clip.name, phones, f"{score:.4f}")])
+    corpus = Corpus("clips", root, (), clips)
+    if model.metadata.task == "speakers":
+        rows = ((c, model.answer_to(voice)) for c, voice in _every(voices(model, corpus, clips)))
+    else:
+        rows = ((c, _phones(model, runs)) for c, runs in _every(answers(model, corpus, clips)))
+    for clip, (label, score) in rows:
+        yield delimited([(clip.name, label, f"{score:.4f}")])
 
 
-def _every_answer(
-    model: Model, corpus: Corpus, utterances: list[Utterance]
-) -> Iterator[tuple[Utterance, list[Run]]]:
-    for utterance, runs in answers(model, corpus, utterances):
-        if isinstance(runs, EarwiseError):
-            raise EarwiseError(f"{runs} Nothing was written, as its rows would be missing.")
-        yield utterance, runs
+def _phones(model: Model, runs: list[Run]) -> tuple[str, float]:
+    spoken = [run for run in runs if model.labels[run.label] != model.metadata.silence] or runs
+    score = sum(run.score for run in spoken) / len(spoken)
+    return " ".join(model.labels[run.label] for run in spoken), score
+
+
+def _every(
+    results: Iterator[tuple[Utterance, Answer | EarwiseError]],
+) -> Iterator[tuple[Utterance, Answer]]:
+    for utterance, answer in results:
+        if isinstance(answer, EarwiseError):
+            raise EarwiseError(f"{answer} Nothing was written, as its rows would be missing.")
+        yield utterance, answer
