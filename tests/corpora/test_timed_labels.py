@@ -119,7 +119,7 @@ def test_speakers_are_held_out_whole(recordings):
 
 def test_test_folders_are_never_trained_on():
     for data in ([DEMO], [DEMO / "train", DEMO / "test"]):
-        split = split_corpus(read_data(data, None, None), valid_share=0)
+        split = split_corpus(read_data("phones", data, None, None, {}), valid_share=0)
         assert len(split.train) >= 240
         assert not [u for u in split.train if "-test-" in u.name]
     with pytest.raises(EarwiseError, match="nothing to train on"):
@@ -131,5 +131,5 @@ def test_validation_data_inside_the_training_folder_is_not_trained_on(recordings
     (recordings / "slt").rename(held)
     rows = (recordings / "phones.ctm").read_text().splitlines(keepends=True)
     (held / "phones.ctm").write_text("".join(row for row in rows if row.startswith("slt")))
-    split = split_corpus(read_data([recordings], held, None))
+    split = split_corpus(read_data("phones", [recordings], held, None, {}))
     assert (len(split.train), {u.name[:3] for u in split.valid}) == (18, {"slt"})
