@@ -26,6 +26,10 @@ def read_people(data: PathLike) -> Corpus:
     for read in (tables.read,) if is_table else (kaldi.read, tables.read, person_folders.read):
         if corpus := read(root, files):
             return corpus
+    if is_table:
+        raise EarwiseError(
+            f"{root}: has no rows below a header with 'path' and 'speaker'. Add them."
+        )
     raise EarwiseError(
         f"{root}: holds no recordings of people. Give a folder with a folder of audio files for "
         "each person, or a table whose header names a 'path' and a 'speaker'."

@@ -49,6 +49,10 @@ def read(root: Path, files: Sequence[Path]) -> Corpus | None:
                     raise EarwiseError(f"{table}: gives {clip.name} two speakers. Keep one row.")
             except EarwiseError as fault:
                 faults.append(fault)
+    if clips and not any(clip.speaker for clip in clips.values()):
+        raise EarwiseError(
+            f"{chosen[0]}: its speaker column is empty. Name who speaks in each row."
+        )
     return corpus_of_clips("a table", root, list(clips.values()), faults)
 
 

@@ -14,8 +14,8 @@ _PAUSE_FRAMES = 70
 # Speech with no such pause is looked at in stretches, whose last part waits for the next one.
 _STRETCH_FRAMES, _WAITING_FRAMES = 900, 300
 _LEAST_SPEECH_FRAMES = 15
-_CELL_FRAMES, _CELL_MARGIN_FRAMES, _LEAST_TURN_CELLS = 20, 20, 4
-_CHANGE_COST = 1.2
+_CELL_FRAMES, _CELL_MARGIN_FRAMES, _LEAST_TURN_CELLS = 20, 10, 4
+_CHANGE_COST = 1.6
 
 
 class TurnStream:

@@ -46,13 +46,13 @@ _SIZES = {
     ),
     "voice-conv": (
         Size({"width": 64, "blocks": 2}, 32, 0, 0),
-        Size({"width": 96, "blocks": 3}, 64, 2e6, 5e4),
-        Size({"width": 128, "blocks": 4}, 96, 10e6, 3e5),
-        Size({"width": 192, "blocks": 6}, 128, 50e6, 2e6),
-        Size({"width": 256, "blocks": 8}, 128, 200e6, 1e7),
+        Size({"width": 96, "blocks": 2}, 192, 1.5e6, 5e4),
+        Size({"width": 128, "blocks": 3}, 192, 8e6, 3e5),
+        Size({"width": 192, "blocks": 5}, 192, 50e6, 2e6),
+        Size({"width": 256, "blocks": 8}, 192, 200e6, 1e7),
         Size({"width": 384, "blocks": 10}, 256, 800e6, 3e7),
     ),
-    "conformer": (Size({}, 64, 0, 0),),
+    "conformer": (Size({}, 128, 0, 0),),
     "transformer": (Size({}, 32, 0, 0),),
     "bilstm": (Size({}, 16, 0, 0),),
 }
@@ -61,7 +61,7 @@ _SIZES["causal-conv"] = _SIZES["gated-conv"]
 _STEP_OVERHEAD = 1.25
 _TIMING_SECONDS = 0.15
 _USUAL_COPIES = 2
-_LONGEST_SLICE_FRAMES, _SLICE_SHARE = 150, 0.55
+_LONGEST_SLICE_FRAMES, _SLICE_SHARE = 150, 0.35
 # By then augmentation is at its strongest, and the network still learns the data by heart.
 _LONG_RUN_EPOCHS, _WEIGHT_NOISE = 50, 0.2
 _VALIDATION_SHARES = {"phones": 0.02, "speakers": 0.06}

@@ -35,7 +35,7 @@ def take_of(encoder: ModelFile, recording: Recording, name: str) -> Floats:
     speech = np.concatenate([*flags, detector.flush()])
     if (seconds := speech.sum() / FRAME_RATE) < _LEAST_SPEECH_SECONDS:
         is_brief = seconds >= _LEAST_SPEECH_SECONDS / 3 or len(speech) < FRAME_RATE / 2
-        cause = f"is too short, with {seconds:.1f} s of" if is_brief else "is silent, or has no"
+        cause = f"is too short, with {seconds:.2f} s of" if is_brief else "is silent, or has no"
         raise EarwiseError(f"{name}: {cause} speech. Record a sentence or two.")
     near = np.convolve(speech, np.ones(2 * _KEPT_PAUSE_FRAMES + 1))[_KEPT_PAUSE_FRAMES:] > 0
     frames = np.concatenate(blocks)[: len(speech) * HOP_SAMPLES].reshape(-1, HOP_SAMPLES)
