@@ -26,7 +26,7 @@ def test_any_inventory_starts_from_the_built_in_model(recordings, tmp_path):
 @pytest.mark.parametrize(
     ("options", "built_in", "streams"),
     [
-        ({"settings": {"dropout": 0.1}}, True, False),
+        ({"settings": {"dropout": 0.1}}, True, True),
         ({"recipe": "streaming"}, True, True),
         ({"settings": QUICK}, False, False),
         ({"recipe": "streaming", "settings": {"bands": 20}}, False, True),

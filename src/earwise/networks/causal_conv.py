@@ -5,7 +5,7 @@ from typing import Annotated
 
 import torch
 from msgspec import Meta
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
 from earwise.networks.conv_stack import STEM_CONTEXT, ConvSettings, ConvStack, GatedBlock
@@ -13,7 +13,6 @@ from earwise.networks.conv_stack import STEM_CONTEXT, ConvSettings, ConvStack, G
 
 class CausalConvSettings(ConvSettings, frozen=True, tag_field="kind", tag="causal-conv"):
     ahead: Annotated[int, Meta(ge=0, le=50)] = 11
-    later_blocks: Annotated[int, Meta(ge=0, le=100)] = 0
 
     def build(self, inputs: int, classes: int) -> "CausalConv":
         return CausalConv(self, inputs, classes)
@@ -30,15 +29,6 @@ class CausalConv(ConvStack):
             (past_steps, self.head.in_features),
         )
         self.state_sizes = [past_frames * inputs, len(self.blocks) * math.prod(self._block_past)]
-        # They look both ways, and start by changing nothing, so trained weights can be given more.
-        width, span = self.head.in_features, past_steps + 1
-        self.later_blocks = nn.Sequential()
-        for _ in range(settings.later_blocks):
-            self.later_blocks.append(
-                block := GatedBlock(width, span, settings.reach, settings.dropout)
-            )
-            for weight in block.out.parameters():
-                nn.init.zeros_(weight)
 
     def forward(self, features: Tensor) -> Tensor:
         """(batch, frames, inputs) to (batch, frames, classes), from a fresh state."""
@@ -67,4 +57,4 @@ class CausalConv(ConvStack):
             assert isinstance(block, GatedBlock)
             hidden, values = block.advance(hidden, past)
             latest.append(values)
-        return self._logits(self.later_blocks(hidden)), latest
+        return self._logits(hidden), latest

@@ -50,8 +50,6 @@ class StepGraph(nn.Module):
 
 def stepping_of(front_end: FrontEnd, network: Network) -> Stepping | None:
     """None where either part needs whole utterances."""
-    is_causal = isinstance(network, CausalConv) and not network.later_blocks
-    if isinstance(front_end.extract, LiveLogMel) and is_causal:
-        assert isinstance(network, CausalConv)
+    if isinstance(front_end.extract, LiveLogMel) and isinstance(network, CausalConv):
         return Stepping(network.stride, network.delay)
     return None

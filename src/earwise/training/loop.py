@@ -19,10 +19,11 @@ from earwise.training.checkpoint import RunState, load_checkpoint, save_checkpoi
 from earwise.training.learner import Learner
 from earwise.training.schedule import rate_share
 from earwise.training.settings import LoopSettings
-from earwise.training.task import Task
+from earwise.training.task import Score, Task
 
 VALIDATIONS = 10
 _ROWS = 100
+_NEAR_TIE = 0.005
 # Time is kept for the last validation, and for the caller's own look at the best weights.
 _LAST_VALIDATIONS = 2.5
 _CHECKPOINT_SECONDS = 20.0
@@ -144,10 +145,18 @@ class _Loop:
         row.train_loss, row.train_accuracy = train
         if valid:
             row.valid_loss, row.valid_accuracy = valid
-        if not valid or valid.accuracy >= self.state.best_accuracy:
-            self.state.best_accuracy = valid.accuracy if valid else -1.0
+        if not valid or self._is_best(valid):
+            self.state.best_accuracy = max(
+                self.state.best_accuracy, valid.accuracy if valid else -1
+            )
             self.state.best_step, self.learner.best = self.state.step, self.learner.snapshot()
         self._validation_seconds = self._validation_seconds or monotonic() - start
+
+    def _is_best(self, valid: Score) -> bool:
+        """On a few hundred clips, accuracy moves by chance, so a near tie goes by the loss."""
+        lowest = min(row.valid_loss for row in self.state.history if row.valid_loss is not None)
+        leeway = _NEAR_TIE if valid.loss <= lowest else 0
+        return valid.accuracy >= self.state.best_accuracy - leeway
 
     def _diverged(self) -> EarwiseError:
         return EarwiseError(

@@ -89,8 +89,6 @@ def new_recipe(task: TaskName, name: PathLike | None, init: ModelFile | None) ->
             f"{init.path}: is a {kept['network']['kind']} network, and the recipe '{name}' trains "
             f"a {recipe['network']['kind']}. Leave out --recipe or --init."
         )
-    if "later_blocks" in recipe["network"]:  # which can be added to trained weights, or dropped
-        kept["network"] = kept["network"] | {"later_blocks": recipe["network"]["later_blocks"]}
     return recipe_of(recipe | kept, str(init.path))
 
 

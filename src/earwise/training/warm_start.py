@@ -22,8 +22,6 @@ def warm_start(task: SpeechTask, init: ModelFile, corpus: Corpus) -> None:
     for name, weight in weights.items():
         if not weight.is_floating_point() or (name.startswith("head.") and not same_classes):
             continue
-        if name.startswith("later_blocks.") and name not in earlier:
-            continue
         if name not in earlier or earlier[name].shape != weight.shape:
             raise EarwiseError(
                 f"{init.path}: its network has another shape than these settings give ({name}). "
