@@ -2,8 +2,8 @@
 
 from typing import Annotated
 
-from msgspec import Meta
 import torch
+from msgspec import Meta
 from torch import Tensor, nn
 
 from earwise.bounds import Depth, Share, Size
