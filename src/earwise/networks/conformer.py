@@ -11,15 +11,9 @@ from earwise.bounds import Depth, Share, Size
 from earwise.networks.attention import SelfAttention, check_heads
 from earwise.networks.conv_stack import across_time, time_convolution
 from earwise.networks.dropout import Dropout
-from earwise.networks.voice import (
-    AttentivePooling,
-    CosineHead,
-    MarginSettings,
-    VoiceNetwork,
-    stacked,
-)
+from earwise.networks.voice import MarginSettings, PooledNetwork
 
-_FEED_FORWARD_WIDTHS, _POOLED_WIDTHS = 2, 3
+_FEED_FORWARD_WIDTHS = 2
 
 
 class ConformerSettings(MarginSettings, frozen=True, tag_field="kind", tag="conformer"):
@@ -66,19 +60,8 @@ class _Block(nn.Module):
         return normed
 
 
-class Conformer(VoiceNetwork):
+class Conformer(PooledNetwork):
     def __init__(self, settings: ConformerSettings, inputs: int, classes: int) -> None:
-        super().__init__(inputs)
-        width, self._stride = settings.width, settings.stride
-        self.stem = nn.Linear(inputs * settings.stride, width)
-        self.blocks = nn.ModuleList(_Block(settings) for _ in range(settings.blocks))
-        self.pooling = AttentivePooling(width, _POOLED_WIDTHS * width, settings.embedding)
-        self.head = CosineHead(settings, classes)
-
-    def _embed(self, scaled: Tensor, is_real: Tensor | None) -> Tensor:
-        steps, is_real = stacked(scaled, is_real, self._stride)
-        hidden = self.stem(steps)
-        for block in self.blocks:
-            hidden = block(hidden, is_real)
-        embedding: Tensor = self.pooling(hidden, is_real)
-        return embedding
+        stem = nn.Linear(inputs * settings.stride, settings.width)
+        blocks = [_Block(settings) for _ in range(settings.blocks)]
+        super().__init__(settings, inputs, classes, settings.width, settings.stride, stem, blocks)

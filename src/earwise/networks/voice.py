@@ -1,5 +1,7 @@
 """What the speaker networks share: a clip in, and one embedding and one row of logits out."""
 
+from collections.abc import Iterable
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -7,7 +9,7 @@ from torch.nn import functional
 from earwise.bounds import Positive, Settings, Share, Size
 
 _LEAST_VARIANCE = 1e-4
-_ATTENTION_WIDTH = 64
+_ATTENTION_WIDTH, _POOLED_WIDTHS = 64, 3
 
 
 class MarginSettings(Settings, frozen=True):
@@ -45,7 +47,7 @@ class VoiceNetwork(nn.Module):
         raise NotImplementedError
 
 
-def stacked(frames: Tensor, is_real: Tensor | None, stride: int) -> tuple[Tensor, Tensor | None]:
+def _stacked(frames: Tensor, is_real: Tensor | None, stride: int) -> tuple[Tensor, Tensor | None]:
     """Every `stride` frames side by side, as one step."""
     steps = (frames.shape[1] + stride - 1) // stride
     padded = functional.pad(frames, (0, 0, 0, stride - 1))[:, : steps * stride]
@@ -91,3 +93,30 @@ class CosineHead(nn.Module):
     def forward(self, embedding: Tensor) -> Tensor:
         unit, people = functional.normalize(embedding), functional.normalize(self.weight)
         return functional.linear(self._scale * unit, people)
+
+
+class PooledNetwork(VoiceNetwork):
+    """A stem that reads `stride` frames a step, masked blocks, pooling and a cosine head."""
+
+    def __init__(
+        self,
+        settings: MarginSettings,
+        inputs: int,
+        classes: int,
+        width: int,
+        stride: int,
+        stem: nn.Module,
+        blocks: Iterable[nn.Module],
+    ) -> None:
+        super().__init__(inputs)
+        self._stride, self.stem, self.blocks = stride, stem, nn.ModuleList(blocks)
+        self.pooling = AttentivePooling(width, _POOLED_WIDTHS * width, settings.embedding)
+        self.head = CosineHead(settings, classes)
+
+    def _embed(self, scaled: Tensor, is_real: Tensor | None) -> Tensor:
+        steps, is_real = _stacked(scaled, is_real, self._stride)
+        hidden = self.stem(steps)
+        for block in self.blocks:
+            hidden = block(hidden, is_real)
+        embedding: Tensor = self.pooling(hidden, is_real)
+        return embedding

@@ -8,15 +8,8 @@ from torch import Tensor, nn
 
 from earwise.bounds import Depth, Share, Size
 from earwise.networks.conv_stack import GatedBlock
-from earwise.networks.voice import (
-    AttentivePooling,
-    CosineHead,
-    MarginSettings,
-    VoiceNetwork,
-    stacked,
-)
+from earwise.networks.voice import MarginSettings, PooledNetwork
 
-_POOLED_WIDTHS = 3
 _LOUDNESS_EXPONENT = 0.4
 
 
@@ -32,31 +25,22 @@ class VoiceConvSettings(MarginSettings, frozen=True, tag_field="kind", tag="voic
         return VoiceConv(self, inputs, classes)
 
 
-class VoiceConv(VoiceNetwork):
+class VoiceConv(PooledNetwork):
     def __init__(self, settings: VoiceConvSettings, inputs: int, classes: int) -> None:
-        super().__init__(inputs)
-        width, reach, self._stride = settings.width, settings.reach, settings.stride
-        self._centre = settings.centre
+        width, reach, stride = settings.width, settings.reach, settings.stride
         assert width and settings.blocks
-        self.stem = nn.Sequential(
-            nn.Linear(inputs * self._stride, 2 * width), nn.SiLU(), nn.Linear(2 * width, width)
+        stem = nn.Sequential(
+            nn.Linear(inputs * stride, 2 * width), nn.SiLU(), nn.Linear(2 * width, width)
         )
-        self.blocks = nn.ModuleList(
+        blocks = [
             GatedBlock(width, 2 * reach + 1, reach, settings.dropout)
             for _ in range(settings.blocks)
-        )
-        self.pooling = AttentivePooling(width, _POOLED_WIDTHS * width, settings.embedding)
-        self.head = CosineHead(settings, classes)
+        ]
+        super().__init__(settings, inputs, classes, width, stride, stem, blocks)
+        self._centre = settings.centre
 
     def _embed(self, scaled: Tensor, is_real: Tensor | None) -> Tensor:
-        if self._centre:
-            scaled = self._centred(scaled, is_real)
-        steps, is_real = stacked(scaled, is_real, self._stride)
-        hidden = self.stem(steps)
-        for block in self.blocks:
-            hidden = block(hidden, is_real)
-        embedding: Tensor = self.pooling(hidden, is_real)
-        return embedding
+        return super()._embed(self._centred(scaled, is_real) if self._centre else scaled, is_real)
 
     def _centred(self, scaled: Tensor, is_real: Tensor | None) -> Tensor:
         """Less a share of the speech's mean spectrum, which is part voice and part microphone."""
