@@ -1,10 +1,11 @@
 import shutil
 from dataclasses import dataclass
 
+import numpy as np
 import pytest
 import soundfile
 from hypothesis import settings
-from support import DEMO, QUICK, make_libriphone
+from support import DEMO, PAUSE, QUICK, WORDS, demo_sentences, make_libriphone, spoken_words
 
 import earwise
 from earwise.cli.main import main
@@ -65,3 +66,27 @@ def cli(capsys):
         return Finished(stopped.value.code or 0, *capsys.readouterr())
 
     return call
+
+
+@pytest.fixture(scope="session")
+def words(tmp_path_factory):
+    """Three words cut from the demo corpus, between pauses, in `train` and `test`."""
+    folder, chance = tmp_path_factory.mktemp("words"), np.random.default_rng(0)
+    for path, text in demo_sentences():
+        for word in (word for word in WORDS if word in text):
+            samples = soundfile.read(path, dtype="float32")[0]
+            (span,) = (s for s in spoken_words(path) if s.label.lower() == word)
+            said = samples[round(16_000 * span.start) : round(16_000 * span.end)]
+            said = np.pad(said, (PAUSE, chance.integers(4_000, 16_000)))
+            part = "train" if "train" in path.name else "test"
+            (folder / part / word).mkdir(parents=True, exist_ok=True)
+            noise = 3e-4 * chance.standard_normal(len(said))
+            soundfile.write(folder / part / word / f"{path.stem}.wav", said + noise, 16_000)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def wake_run(tmp_path_factory, words, private_cache):
+    """From a flat folder of one word, and nothing else."""
+    out = tmp_path_factory.mktemp("wake")
+    return earwise.train("keywords", words / "train/thursday", out, steps=120)

@@ -8,10 +8,13 @@ import numpy as np
 import pytest
 import torch
 
+import earwise
+
 ROOT = Path(__file__).parent.parent
 DEMO = ROOT / "demo/corpus"
 OUTSIDE = ROOT.parent / "shared/data"
 QUICK = {"width": 32, "blocks": 1, "batches.size": 4}
+WORDS, PAUSE = ("evening", "pleasure", "thursday"), 12_000
 CMU_PHONES = (
     "SIL AA AE AH AO AW AY B CH D DH EH ER EY F G HH IH IY JH K L M N NG OW OY P R S SH T TH UH UW "
     "V W Y Z ZH"
@@ -117,3 +120,14 @@ def make_hw4(root, people=6):
     for name, listing in listings.items():
         (root / f"{name}.json").write_text(json.dumps({"n_mels": 40, **listing}))
     return [[entry["feature_path"], name] for entry, name in tests]
+
+
+def demo_sentences(part="*"):
+    for listing in sorted(DEMO.glob(f"{part}/*/*.trans.txt")):
+        for line in listing.read_text().splitlines():
+            name, text = line.split(maxsplit=1)
+            yield listing.with_name(f"{name}.opus"), text.lower()
+
+
+def spoken_words(path):
+    return earwise.align("english", path).tiers["words"]

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from earwise.workflows.evaluate import evaluate
     from earwise.workflows.inspect import inspect
     from earwise.workflows.model import Model, load
+    from earwise.workflows.phrases import phrases
     from earwise.workflows.predict import predict
 
 __version__ = "0.1.0"
@@ -32,6 +33,7 @@ __all__ = [
     "evaluate",
     "inspect",
     "load",
+    "phrases",
     "plot",
     "predict",
     "report",
@@ -47,6 +49,7 @@ _MODULES = {
     "evaluate": "workflows.evaluate",
     "inspect": "workflows.inspect",
     "load": "workflows.model",
+    "phrases": "workflows.phrases",
     "plot": "evaluation.picture",
     "predict": "workflows.predict",
     "report": "evaluation.report",

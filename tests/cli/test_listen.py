@@ -89,3 +89,8 @@ def test_the_display_gives_a_line_a_phrase_and_keeps_labels_as_text(capsys):
         show(Timeline("", 0, {"phones": segments}), np.ones((9, 1)))
         show(Timeline("", 0, {"phones": []}), None)
     assert capsys.readouterr().out.split() == "1.00 s [b] · IY 2.00 s S".split()
+
+
+def test_microphones_are_listed(cli, sounddevice):
+    sounddevice.query_devices.return_value = [{"index": 4, "name": "USB", "max_input_channels": 2}]
+    assert cli("microphones").out == "4\tUSB\n"

@@ -20,6 +20,8 @@ from earwise.training.recipe import changed, load_recipe, recipe_text
 from earwise.training.schedule import ScheduleSettings, rate_share
 from earwise.training.shuffle import Shuffle
 from earwise.training.soap import Soap
+from earwise.training.surroundings import Surroundings
+from earwise.training.tasks import tasks_on
 from earwise.training.weight_noise import noisy_weights
 
 STARTS, LENGTHS = np.array([70, 5, 30]), np.array([25, 15, 20])
@@ -135,7 +137,9 @@ def test_gradients_need_no_value_from_the_device(tmp_path, monkeypatch, name):
     recipe = sizing.suited_to_contents(changed(load_recipe(name), settings), corpus)
     front_end = FrontEnd(recipe.front_end, corpus.contents)
     frames = load_frames(corpus, split_corpus(corpus), [], front_end, device, lambda _: None)
-    recipe = sizing.sized(recipe, corpus, *frames, np.inf)
+    recipe = sizing.sized(
+        recipe, tasks_on(recipe, corpus, *frames, Surroundings(None, None)), np.inf
+    )
     task = PhoneTask(recipe, corpus, *frames)
     monkeypatch.setattr("earwise.training.learner.autocast", lambda *_: torch.enable_grad())
     learner = Learner(task.network, changed(recipe, {"optimiser.kind": "sgd"}))

@@ -4,8 +4,8 @@ import io
 import logging
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import NamedTuple
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,6 +23,12 @@ class LiveAudio(NamedTuple):
     rate: int
     chunks: Iterator[np.ndarray]
     """Each of shape (samples, channels)."""
+
+
+def live_audio(
+    name: str | None, rate: int | None, channels: int
+) -> AbstractContextManager[LiveAudio]:
+    return standard_input(rate, channels) if name == "-" else microphone(name, rate, channels)
 
 
 @contextmanager
@@ -46,9 +52,7 @@ def pcm_chunks(pipe: io.BufferedIOBase, channels: int) -> Iterator[np.ndarray]:
         held = held[whole:]
 
 
-@contextmanager
-def microphone(name: str | None, rate: int | None, channels: int) -> Iterator[LiveAudio]:
-    """`name` is a device's number or part of its name. The device's own rate is the default."""
+def _sounddevice() -> Any:
     require("sounddevice", extra="microphone", purpose="A microphone")
     try:
         import sounddevice
@@ -56,8 +60,21 @@ def microphone(name: str | None, rate: int | None, channels: int) -> Iterator[Li
         raise EarwiseError(
             f"A microphone needs PortAudio ({error}). Install it, as in: apt install libportaudio2"
         ) from error
+    return sounddevice
 
-    def chunks(stream: sounddevice.InputStream) -> Iterator[np.ndarray]:
+
+def microphones() -> dict[int, str]:
+    """Each one's number and name."""
+    devices = _sounddevice().query_devices()
+    return {each["index"]: each["name"] for each in devices if each["max_input_channels"]}
+
+
+@contextmanager
+def microphone(name: str | None, rate: int | None, channels: int) -> Iterator[LiveAudio]:
+    """`name` is a device's number or part of its name. The device's own rate is the default."""
+    sounddevice = _sounddevice()
+
+    def chunks(stream: Any) -> Iterator[np.ndarray]:
         while True:
             samples, overflowed = stream.read(round(_MICROPHONE_CHUNK_SECONDS * stream.samplerate))
             if overflowed:
@@ -65,8 +82,7 @@ def microphone(name: str | None, rate: int | None, channels: int) -> Iterator[Li
             yield samples
 
     def unusable(error: Exception) -> EarwiseError:
-        devices = [each for each in sounddevice.query_devices() if each["max_input_channels"]]
-        names = ", ".join(f"{each['index']} ({each['name']})" for each in devices)
+        names = ", ".join(f"{number} ({name})" for number, name in microphones().items())
         remedy = f"Give --input one of: {names}." if names else "Connect one, or pipe sound to -."
         return EarwiseError(f"The microphone cannot be used ({error}). {remedy}")
 

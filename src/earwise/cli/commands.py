@@ -7,8 +7,10 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 import earwise
-from earwise.cli.options import Force, Json, ModelPath, Tier
+from earwise.cli.options import Force, Json, ModelPath, Negatives, Phrases, Threshold, Tier
 from earwise.corpora.faults import some_of
+from earwise.errors import EarwiseError
+from earwise.runtime.built_in import ENGLISH
 
 log = logging.getLogger(__name__)
 
@@ -16,13 +18,21 @@ log = logging.getLogger(__name__)
 def evaluate(
     model: ModelPath,
     data: Annotated[Path, Argument(help="A folder of labelled data.")],
+    negatives: Negatives = None,
+    phrases: Phrases = None,
+    threshold: Threshold = None,
     tier: Tier = None,
     json: Json = False,
 ) -> None:
     """Score a model on labelled data, and list what it confuses most."""
     from earwise.cli.summaries import show
 
-    show(earwise.evaluate(model, data, tier=tier), json)
+    scored = earwise.load(model)
+    if phrases and scored.path != ENGLISH:
+        raise EarwiseError("Typed phrases use the built-in model. Give english as the model.")
+    scored = earwise.phrases(*phrases) if phrases else scored
+    scored = scored if threshold is None else scored.with_threshold(threshold)
+    show(earwise.evaluate(scored, data, tier=tier, negatives=negatives), json)
 
 
 def predict(

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from earwise.cli.options import Channel, Ipa, Models
+from earwise.cli.options import Channel, Channels, Input, Ipa, Models, Phrases, Rate, Threshold
 from earwise.errors import EarwiseError
 from earwise.timeline.segment import Segment
 from earwise.timeline.timeline import Timeline
@@ -17,26 +17,27 @@ log = logging.getLogger(__name__)
 
 def listen(
     source: Annotated[str | None, Argument(metavar="[-]", help="The same as --input.")] = None,
-    input: Annotated[
-        str | None, Option(metavar="MICROPHONE|-", help="A name or number; - reads 16-bit PCM.")
-    ] = None,
+    input: Input = None,
     models: Models = None,
+    phrases: Phrases = None,
+    threshold: Threshold = None,
     format: Annotated[
         Literal["table", "json"] | None, Option(help="By default, a live display on a terminal.")
     ] = None,
     ipa: Ipa = False,
-    rate: Annotated[int | None, Option(help="Of the input. 16000 for standard input.")] = None,
-    channels: Annotated[int, Option(min=1, help="How many the input has.")] = 1,
+    rate: Rate = None,
+    channels: Channels = 1,
     channel: Channel = None,
 ) -> None:
-    """Give phones or speakers as they come, until the input ends or Ctrl-C."""
-    from earwise.audio.live import microphone, standard_input
+    """Give phones, speakers or keywords as they come, until the input ends or Ctrl-C."""
+    from earwise.audio.live import live_audio
     from earwise.cli.live_output import live_display, row_printer
-    from earwise.workflows.label import one_a_tier
+    from earwise.runtime.stream import Stream
+    from earwise.workflows.label import loaded_models, speaker_model
 
     if source and input:
         raise EarwiseError(f"Both {source} and {input} were given. Give one input.")
-    loaded, name = one_a_tier(models or []), source or input
+    loaded, name = loaded_models(models or [], phrases or [], threshold), source or input
     for model in loaded:
         if model.metadata.task == "phones" and not model.metadata.stepping:
             log.warning(
@@ -48,12 +49,12 @@ def listen(
         timeline = Timeline("stdin" if name == "-" else "microphone", 0, tiers)
         return timeline.in_ipa() if ipa else timeline
 
-    opened = standard_input(rate, channels) if name == "-" else microphone(name, rate, channels)
+    tiers = [model.metadata.task for model in loaded]
     live = format is None and sys.stdout.isatty()
-    with opened as audio:
-        streams = {m.metadata.task: m.stream(audio.rate, channel=channel) for m in loaded}
-        with live_display() if live else nullcontext(row_printer(format or "table")) as show:
+    with live_audio(name, rate, channels) as audio:
+        stream = Stream(loaded, audio.rate, channel, speaker_model(loaded))
+        with live_display() if live else nullcontext(row_printer(format or "table", tiers)) as show:
             with suppress(KeyboardInterrupt):
                 for chunk in audio.chunks:
-                    show(timeline_of({tier: s.push(chunk) for tier, s in streams.items()}), chunk)
-            show(timeline_of({tier: s.flush() for tier, s in streams.items()}), None)
+                    show(timeline_of(stream.push_tiers(chunk)), chunk)
+            show(timeline_of(stream.flush_tiers()), None)

@@ -1,6 +1,6 @@
 """Segments shown as they come: as rows, or as a live display."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from math import log10
 
@@ -18,9 +18,9 @@ _METER_WIDTH, _METER_DECIBELS = 20, 60
 _LINE_PAUSE_SECONDS, _MOST_LINE_PHONES = 0.4, 100
 
 
-def row_printer(format: str) -> Show:
+def row_printer(format: str, tiers: Collection[str]) -> Show:
     if format == "table":
-        print(table.HEADER, end="", flush=True)
+        print(table.header(tiers), end="", flush=True)
     lines = table.segment_lines if format == "table" else json.segment_lines
     return lambda timeline, _: print(lines(timeline), end="", flush=True)
 
@@ -41,6 +41,9 @@ def live_display() -> Iterator[Show]:
     def show(timeline: Timeline, chunk: np.ndarray | None) -> None:
         for turn in timeline.tiers.get("speakers", []):
             live.console.print(Text(f"{turn.start:8.2f} s  {turn.label}, until {turn.end:.2f} s"))
+        for event in timeline.tiers.get("keywords", []):
+            by = f", by {event.speaker}" if event.speaker else ""
+            live.console.print(Text(f"{event.start:8.2f} s  {event.label} ({event.score:.2f}){by}"))
         for segment in timeline.tiers.get("phones", []):
             is_pause = segment.end - segment.start >= _LINE_PAUSE_SECONDS or not phrase
             if segment.label == SILENCE and is_pause:

@@ -8,7 +8,7 @@ import warnings
 import typer
 
 from earwise import __version__
-from earwise.cli import commands, listen, timelines, train
+from earwise.cli import commands, devices, listen, timelines, train
 from earwise.cli.console import StandardErrorHandler
 from earwise.errors import EarwiseError
 
@@ -25,7 +25,10 @@ app.command()(commands.predict)
 app.command()(timelines.label)
 app.command()(listen.listen)
 app.command()(timelines.align)
+app.command()(devices.record)
+app.command()(devices.microphones)
 app.command()(commands.enroll)
+app.command()(devices.serve)
 app.command()(commands.inspect)
 app.command()(commands.report)
 

@@ -13,6 +13,21 @@ ModelPath = Annotated[Path, Argument(help=f"{_MODEL_HELP}.")]
 Models = Annotated[
     list[Path] | None, Option("--model", help=f"{_MODEL_HELP}. By default, english.")
 ]
+Phrases = Annotated[
+    list[str] | None,
+    Option("--phrase", metavar="TEXT", help='Words to find, or as in "hey nabu=hey /N AA B UW/".'),
+]
+Threshold = Annotated[
+    float | None, Option(metavar="X", help="The least score of a keyword. By default, 0.5.")
+]
+Negatives = Annotated[
+    Path | None, Option(metavar="AUDIO", help="Recordings that hold none of the keywords.")
+]
+Input = Annotated[
+    str | None, Option(metavar="MICROPHONE|-", help="A name or number; - reads 16-bit PCM.")
+]
+Rate = Annotated[int | None, Option(help="Of the input. 16000 for standard input.")]
+Channels = Annotated[int, Option(min=1, help="How many the input has.")]
 Ipa = Annotated[bool, Option("--ipa", help="Write ARPAbet phones in IPA.")]
 Channel = Annotated[int | None, Option(help="Counted from 1. By default all are mixed.")]
 Force = Annotated[bool, Option("--force", help="Replace what --out names.")]

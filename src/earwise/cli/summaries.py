@@ -5,30 +5,36 @@ from collections.abc import Iterator
 
 import msgspec
 
+from earwise.evaluation.findings import Scores
+from earwise.evaluation.keyword_metrics import KeywordScores, TradeOff
 from earwise.evaluation.phone_metrics import PhoneScores
-from earwise.evaluation.speaker_metrics import SpeakerScores
+from earwise.evaluation.speaker_metrics import Mistaken, SpeakerScores
 from earwise.runtime.metadata import Metadata
 from earwise.workflows.inspect import DataSummary
 
 _BAR_WIDTH = 30
 
 
-def show(result: PhoneScores | SpeakerScores | DataSummary | Metadata, as_json: bool) -> None:
+def show(result: Scores | DataSummary | Metadata, as_json: bool) -> None:
     if as_json:
         print(json.dumps(msgspec.to_builtins(result), ensure_ascii=False))
     elif isinstance(result, PhoneScores):
         print(*_scores(result), sep="\n")
     elif isinstance(result, SpeakerScores):
         print(*_speaker_scores(result), sep="\n")
+    elif isinstance(result, KeywordScores):
+        print(*_keyword_scores(result), sep="\n")
     elif isinstance(result, DataSummary):
         print(*_data(result), sep="\n")
     else:
         print(*_model(result), sep="\n")
 
 
-def headline(scores: PhoneScores | SpeakerScores) -> str:
+def headline(scores: Scores) -> str:
     if isinstance(scores, PhoneScores):
         return f"Frame accuracy {scores.frame_accuracy:.3f} on {scores.scored}."
+    if isinstance(scores, KeywordScores):
+        return f"Accuracy {scores.accuracy:.3f} on {scores.scored}."
     return f"Top-1 accuracy {scores.top_1:.3f} on {scores.scored}."
 
 
@@ -41,9 +47,33 @@ def _speaker_scores(scores: SpeakerScores) -> Iterator[str]:
         "Open-set error": scores.open_set_error,
     }
     yield from (f"{name:<18}{value:.4f}" for name, value in figures.items() if value is not None)
-    if scores.most_confused:
-        yield "Most confused (person -> answer):"
-    for pair in scores.most_confused:
+    yield from _confused("person", scores.most_confused)
+
+
+def _keyword_scores(scores: KeywordScores) -> Iterator[str]:
+    def row(point: TradeOff) -> str:
+        missed = "" if point.missed is None else f"{point.missed:.1%}"
+        alarms = f"{point.false_alarms:>14}{point.false_alarms_per_hour or 0:>9.2f}"
+        return f"  {point.threshold:<9.5f}{missed:>8}{alarms * bool(scores.negative_hours)}"
+
+    yield f"Scored {scores.scored}: {scores.clips:,} clips."
+    yield f"Accuracy  {scores.accuracy:.4f}"
+    counted = f"  False alarms  An hour, of {scores.negative_hours:.2f} hours"
+    yield "  Threshold  Missed" + counted * bool(scores.negative_hours)
+    yield row(scores.at_threshold) + "  (in use)"
+    yield from map(row, scores.trade_off)
+    yield from _confused("word", scores.most_confused)
+    if scores.worst_mistakes:
+        yield "Worst mistakes:"
+    for each in scores.worst_mistakes:
+        place = f"{each.file} at {each.start:.2f} s"
+        yield f"  {each.truth} -> {each.answer} (score {each.score:.3f}): {place}"
+
+
+def _confused(kind: str, pairs: list[Mistaken]) -> Iterator[str]:
+    if pairs:
+        yield f"Most confused ({kind} -> answer):"
+    for pair in pairs:
         names = f"{pair.truth} -> {pair.answer}"
         yield f"  {names:<28}{pair.clips:>5,} clips, {pair.share:.1%} of {pair.truth}"
 

@@ -10,7 +10,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 import earwise
-from earwise.cli.options import Channel, Force, Ipa, Models, phone_model
+from earwise.cli.options import Channel, Force, Ipa, Models, Phrases, Threshold, phone_model
 from earwise.errors import EarwiseError
 from earwise.timeline.timeline import FORMAT_SUFFIXES, Timeline
 
@@ -28,6 +28,8 @@ Results = Iterator[Timeline | EarwiseError]
 def label(
     audio: Audio,
     models: Models = None,
+    phrases: Phrases = None,
+    threshold: Threshold = None,
     format: Format = None,
     out: Out = None,
     ipa: Ipa = False,
@@ -35,11 +37,11 @@ def label(
     channel: Channel = None,
     force: Force = False,
 ) -> None:
-    """Give each recording's phones, or who speaks when."""
-    from earwise.workflows.label import label_all
+    """Give each recording's phones or keywords, or who speaks when."""
+    from earwise.workflows.label import label_all, loaded_models
 
     def work(recordings: list[Path]) -> Results:
-        return label_all(models or [], recordings, channel)
+        return label_all(loaded_models(models or [], phrases or [], threshold), recordings, channel)
 
     _deliver(work, audio, format, out, ipa=ipa, plot=plot, channel=channel, force=force)
 

@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 import earwise
 from earwise.cli.console import progress_display
-from earwise.cli.options import Force, Tier
+from earwise.cli.options import Force, Negatives, Tier
 from earwise.errors import EarwiseError
 from earwise.training.catalogue import descriptions
 
@@ -22,7 +22,7 @@ def recipe_list() -> str:
 
 
 def train(
-    task: Annotated[str, Argument(help="What to learn: phones or speakers.")],
+    task: Annotated[str, Argument(help="What to learn: phones, speakers or keywords.")],
     data: Annotated[list[Path], Argument(help="Folders of labelled data.")],
     out: Annotated[Path, Option(metavar="RUN", help="The folder to write.")],
     recipe: Annotated[str | None, Option(metavar="NAME|FILE.toml", help="See below.")] = None,
@@ -42,6 +42,7 @@ def train(
     tier: Tier = None,
     noise: Annotated[Path | None, Option(metavar="AUDIO", help="Noises to train in.")] = None,
     rooms: Annotated[Path | None, Option(metavar="AUDIO", help="Rooms' impulse responses.")] = None,
+    negatives: Negatives = None,
     force: Force = False,
 ) -> None:
     """Train a model. RUN gets model.onnx, report.html and all that --resume needs."""
@@ -67,6 +68,7 @@ def train(
             tier=tier,
             noise=noise,
             rooms=rooms,
+            negatives=negatives,
             on_progress=on_progress,
             started=started,
         )

@@ -1,9 +1,9 @@
-"""Kaldi's data folders: wav.scp and utt2spk, with or without segments."""
+"""Kaldi's data folders: wav.scp and utt2spk or text, with or without segments."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from earwise.corpora.clips import corpus_of_clips
+from earwise.corpora.clips import ClassKind, corpus_of_clips
 from earwise.corpora.corpus import Corpus, Utterance
 from earwise.corpora.parts import part_of, root_part
 from earwise.corpora.sources import Recording, span_of
@@ -11,23 +11,25 @@ from earwise.errors import EarwiseError
 from earwise.files import read_lines
 
 
-def read(root: Path, files: Sequence[Path]) -> Corpus | None:
+def read(root: Path, files: Sequence[Path], kind: ClassKind = "speaker") -> Corpus | None:
     folders = [path.parent for path in files if path.name == "wav.scp"]
     # Kaldi keeps copies of a folder's lists below it, for parallel jobs.
     folders = [folder for folder in folders if not set(folder.parents) & set(folders)]
     if not folders:
         return None
-    return corpus_of_clips("Kaldi", root, [clip for each in folders for clip in _clips(root, each)])
+    found = [pair for folder in folders for pair in _clips(root, folder, kind)]
+    words = [label for _, label in found] if kind == "word" else None
+    return corpus_of_clips("Kaldi", root, [clip for clip, _ in found], words=words)
 
 
-def _clips(root: Path, folder: Path) -> Iterator[Utterance]:
+def _clips(root: Path, folder: Path, kind: ClassKind) -> Iterator[tuple[Utterance, str | None]]:
     paths = {name: _recording(folder, place) for name, place in _listed(folder / "wav.scp")}
     speakers = dict(_listed(folder / "utt2spk"))
+    labels = dict(_listed(folder / "text")) if kind == "word" else speakers
     part = part_of(folder.parts[len(root.parts) :], root_part(root))
     for name, recording in _utterances(folder / "segments", paths):
-        yield Utterance(
-            name, recording, part, speakers.get(name), mark=f"{speakers.get(name)} {name}"
-        )
+        label = labels.get(name)
+        yield Utterance(name, recording, part, speakers.get(name), mark=f"{label} {name}"), label
 
 
 def _utterances(segments: Path, paths: dict[str, Path]) -> Iterator[tuple[str, Recording]]:

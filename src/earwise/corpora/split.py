@@ -7,12 +7,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from earwise.corpora.clips import class_of
 from earwise.corpora.corpus import Corpus, Utterance
 from earwise.errors import EarwiseError
+from earwise.timeline.segment import NO_SPEECH, UNKNOWN
 
 DEFAULT_VALID_SHARE = 0.1
 # With few speakers, holding one out would cost more data than this.
 _TOLERATED_SHARE = 0.4
+_LEAST_TAKES_TO_SPLIT = 50
 
 
 @dataclass(frozen=True)
@@ -61,24 +64,43 @@ def split_corpus(corpus: Corpus, valid_share: float | None = None) -> Split:
     return Split(utterances, [], "nothing held out")
 
 
+def split_words(corpus: Corpus, valid_share: float | None = None) -> Split:
+    """By speaker, where that leaves every class something. A few takes are all trained on."""
+    if valid_share is None and corpus.labelled("valid"):
+        return split_corpus(corpus)
+    clips = corpus.labelled("train", "valid")
+    spoken = [clip for clip in clips if class_of(clip, corpus) not in (UNKNOWN, NO_SPEECH)]
+    if valid_share is None and len(spoken) < _LEAST_TAKES_TO_SPLIT:
+        return Split(clips, [], "too few to hold any out")
+    if all(clip.speaker for clip in spoken):
+        split = split_corpus(corpus, valid_share)
+        if len({class_of(clip, corpus) for clip in split.train}) == len(corpus.classes):
+            return split
+    return _split_classes(corpus, valid_share)
+
+
 def split_people(corpus: Corpus, valid_share: float | None = None) -> Split:
-    """Holds out whole recordings, of each person in turn, and never all of a person's."""
     train, valid = corpus.labelled("train"), corpus.labelled("valid")
     learned = {clip.speaker for clip in train}
     if not train or (valid_share is None and valid and all(u.speaker in learned for u in valid)):
         return split_corpus(corpus)
-    clips = train + valid
+    return _split_classes(corpus, valid_share)
+
+
+def _split_classes(corpus: Corpus, valid_share: float | None) -> Split:
+    """Holds out whole recordings, of each class in turn, and never all of a class's."""
+    clips = corpus.labelled("train") + corpus.labelled("valid")
     recordings: dict[str | None, dict[Path, None]] = defaultdict(dict)
     for clip in clips:
-        recordings[clip.speaker][clip.source.path] = None
+        recordings[class_of(clip, corpus)][clip.source.path] = None
     held, owed, chance = set(), 0.5, random.Random(0)
-    for speaker, paths in recordings.items():
+    for name, paths in recordings.items():
         owed += (DEFAULT_VALID_SHARE if valid_share is None else valid_share) * len(paths)
         count = min(int(owed), len(paths) - 1)
-        held |= {(speaker, path) for path in chance.sample(list(paths), count)}
+        held |= {(name, path) for path in chance.sample(list(paths), count)}
         owed = min(1, owed - count)
-    train = [clip for clip in clips if (clip.speaker, clip.source.path) not in held]
-    valid = [clip for clip in clips if (clip.speaker, clip.source.path) in held]
+    train = [clip for clip in clips if (class_of(clip, corpus), clip.source.path) not in held]
+    valid = [clip for clip in clips if (class_of(clip, corpus), clip.source.path) in held]
     return Split(train, valid, "by recording" if held else "nothing held out")
 
 

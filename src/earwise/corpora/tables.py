@@ -1,11 +1,12 @@
-"""A table with a row a clip: its file, its speaker, and perhaps a start and an end."""
+"""A table with a row a clip: its file, its speaker or word, and perhaps a start and an end."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from functools import partial
 from pathlib import Path
 
 from earwise.audio.decode import is_audio
-from earwise.corpora.clips import corpus_of_clips
+from earwise.corpora.clips import ClassKind, corpus_of_clips
 from earwise.corpora.corpus import Corpus, Utterance
 from earwise.corpora.parts import part_named, part_of, root_part
 from earwise.corpora.sources import Recording, Source, span_of
@@ -14,22 +15,28 @@ from earwise.errors import EarwiseError
 
 _COLUMNS = {
     "file": "path filepath file filename audio audiopath audiofile audiofilepath wav wavpath clip",
-    "speaker": "speaker speakerid speakername spk spkid clientid person label name",
+    "speaker": "speaker speakerid speakername spk spkid clientid person",
+    "word": "label word keyword command phrase class text sentence",
     "start": "start starttime begin offset",
     "end": "end endtime stop",
     "part": "split part",
 }
-_NAMES = {field: names.split() for field, names in _COLUMNS.items()}
-_OWN_OUTPUTS = {"file", "label", "score"}, {"file", "tier", "start", "end", "label", "score"}
+_FOR_WORDS = {field: names.split() for field, names in _COLUMNS.items()}
+_NAMES = {
+    "word": _FOR_WORDS,
+    "speaker": _FOR_WORDS | {"speaker": [*_FOR_WORDS["speaker"], "label", "name"]},
+}
+_TIMELINE = {"file", "tier", "start", "end", "label", "score"}
+_OWN_OUTPUTS = {"file", "label", "score"}, _TIMELINE, _TIMELINE | {"speaker"}
 
 
-def read(root: Path, files: Sequence[Path]) -> Corpus | None:
+def read(root: Path, files: Sequence[Path], kind: ClassKind = "speaker") -> Corpus | None:
     """`root` is a folder, or the table itself."""
     places = [root] if root.is_file() else files
     tables = {
         path: rows
         for path in places
-        if path.suffix.lower() in SUFFIXES and (rows := rows_of(path, _is_header))
+        if path.suffix.lower() in SUFFIXES and (rows := rows_of(path, partial(_is_header, kind)))
     }
     if not tables:
         return None
@@ -40,39 +47,43 @@ def read(root: Path, files: Sequence[Path]) -> Corpus | None:
         raise EarwiseError(f"{root}: holds several tables ({names}). Give one of them as the data.")
     top = root.parent if root.is_file() else root
     finder, faults = _Finder(files), []
-    clips: dict[Source, Utterance] = {}
+    clips: dict[Source, tuple[Utterance, str]] = {}
     for table in chosen:
         for row in tables[table]:
             try:
-                clip = _clip(top, table, row, finder)
-                if clips.setdefault(clip.source, clip).speaker != clip.speaker:
-                    raise EarwiseError(f"{table}: gives {clip.name} two speakers. Keep one row.")
+                clip, label = _clip(top, table, row, finder, kind)
+                if clips.setdefault(clip.source, (clip, label))[1] != label:
+                    raise EarwiseError(f"{table}: gives {clip.name} two {kind}s. Keep one row.")
             except EarwiseError as fault:
                 faults.append(fault)
-    if clips and not any(clip.speaker for clip in clips.values()):
-        raise EarwiseError(
-            f"{chosen[0]}: its speaker column is empty. Name who speaks in each row."
-        )
-    return corpus_of_clips("a table", root, list(clips.values()), faults)
+    labels = [label for _, label in clips.values()]
+    if clips and not any(labels):
+        raise EarwiseError(f"{chosen[0]}: its {kind} column is empty. Fill it in for each row.")
+    words = labels if kind == "word" else None
+    return corpus_of_clips("a table", root, [clip for clip, _ in clips.values()], faults, words)
 
 
-def _is_header(columns: Collection[str]) -> bool:
-    named = all(set(_NAMES[field]) & set(columns) for field in ("file", "speaker"))
+def _is_header(kind: ClassKind, columns: Collection[str]) -> bool:
+    named = all(set(_NAMES[kind][field]) & set(columns) for field in ("file", kind))
     return named and set(columns) not in _OWN_OUTPUTS
 
 
-def _clip(top: Path, table: Path, row: Row, finder: "_Finder") -> Utterance:
+def _clip(
+    top: Path, table: Path, row: Row, finder: "_Finder", kind: ClassKind
+) -> tuple[Utterance, str]:
     line, cells = row
-    file, speaker, start, end, split = (
-        next((cells[name] for name in names if name in cells), "") for names in _NAMES.values()
+    file, speaker, word, start, end, split = (
+        next((cells[n] for n in names if n in cells), "") for names in _NAMES[kind].values()
     )
+    label = word if kind == "word" else speaker
     where, name = f"{table}, line {line}", file.replace("\\", "/")
     path = finder.find(table.parent, name, where)
     span = span_of(start, end, where, cells.get("duration", "")) if start or end else None
     folders = (*table.parent.parts[len(top.parts) :], *Path(name).parts[-3:-1])
     part = part_of((*folders, table.stem, split), root_part(top))
     name += f" at {span[0]:g} s" if span else ""
-    return Utterance(name, Recording(path, span), part, speaker or None, mark=f"{speaker} {name}")
+    mark = f"{label} {name}"
+    return Utterance(name, Recording(path, span), part, speaker or None, mark=mark), label
 
 
 class _Finder:

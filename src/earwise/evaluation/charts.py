@@ -7,6 +7,7 @@ from statistics import NormalDist
 from matplotlib.figure import Figure
 
 from earwise.evaluation.history import Measurement
+from earwise.evaluation.keyword_metrics import TradeOff
 
 COLOURS = "#1f6feb", "#d1580a", "#1a7f37", "#8250df", "#bf3989", "#57606a", "#9a6700", "#0a8f9c"
 _DET_TICKS = 0.0001, 0.001, 0.01, 0.05, 0.2, 0.5
@@ -55,6 +56,22 @@ def det_curves(curves: Sequence[list[tuple[float, float]]]) -> str:
         axes.plot(accepts, rejects, ".-", color=colour(run), linewidth=1.3, markersize=3)
     axes.set(xticks=ticks, xticklabels=names, xlabel="Others accepted (%)", xlim=ends)
     axes.set(yticks=ticks, yticklabels=names, ylabel="Right person rejected (%)", ylim=ends)
+    axes.grid(alpha=0.25)
+    return _svg(figure)
+
+
+def trade_offs(runs: Sequence[list[TradeOff]]) -> str:
+    figure = Figure(figsize=(4.8, 3.6))
+    figure.subplots_adjust(left=0.14, right=0.96, bottom=0.15, top=0.96)
+    axes = figure.subplots()
+    for run, points in enumerate(runs):
+        alarms = [point.false_alarms_per_hour or 0 for point in points]
+        missed = [100 * (point.missed or 0) for point in points]
+        axes.plot(alarms, missed, ".-", color=colour(run), linewidth=1.3, clip_on=False)
+    axes.set_xscale("symlog", linthresh=1)
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.set(xlabel="False alarms an hour", ylabel="Missed (%)", xlim=(0, None))
+    axes.set_ylim(0, max(1, axes.get_ylim()[1]))
     axes.grid(alpha=0.25)
     return _svg(figure)
 

@@ -105,7 +105,7 @@ def _against_overfitting(recipe: dict[str, Any]) -> str:
 
 def _against_underfitting(recipe: dict[str, Any]) -> str:
     network = recipe["network"]
-    if network["kind"] == "mlp":
+    if "context" in network:
         larger = f"more context (--set context={network['context'] + 8}), wider layers"
     else:
         larger = f"a wider network (--set width={network['width'] * 3 // 2})"

@@ -1,6 +1,7 @@
 """The worst few seconds of an utterance, to look at and listen to."""
 
 import io
+from pathlib import Path
 
 import numpy as np
 import soundfile
@@ -12,6 +13,7 @@ from earwise.corpora.sources import Recording
 from earwise.corpora.track import UNLABELLED, Track
 from earwise.errors import EarwiseError
 from earwise.evaluation.findings import Example, Span
+from earwise.evaluation.keyword_metrics import Mistake
 from earwise.units import FRAME_RATE, HOP_SAMPLES, SAMPLE_RATE, Floats
 
 _MOST_FRAMES = 250
@@ -48,6 +50,15 @@ def example_of(utterance: Utterance, features: Floats, answer: Track, labels: li
         picture_png=picture.getvalue(),
         sound_wav=_excerpt(source, start, end) if isinstance(source, Recording) else None,
     )
+
+
+def sound_of(mistake: Mistake) -> bytes | None:
+    """A false alarm comes with a second of what led up to it."""
+    start = max(0, round(mistake.start * FRAME_RATE) - FRAME_RATE * (mistake.end is not None))
+    end = start + 2 * _MOST_FRAMES
+    if mistake.end is not None:
+        end = min(end, round((mistake.end + 0.5) * FRAME_RATE))
+    return _excerpt(Recording(Path(mistake.file)), start, end)
 
 
 def _excerpt(recording: Recording, start_frame: int, end_frame: int) -> bytes | None:

@@ -2,6 +2,7 @@
 
 import msgspec
 
+from earwise.evaluation.keyword_metrics import KeywordScores
 from earwise.evaluation.phone_metrics import PhoneScores
 from earwise.evaluation.speaker_metrics import SpeakerScores
 
@@ -37,3 +38,19 @@ class SpeakerFindings(msgspec.Struct):
     parameters: int
     best_step: int
     interrupted: bool
+
+
+class KeywordFindings(msgspec.Struct):
+    scores: KeywordScores
+    words: int
+    negatives: str
+    """What the false alarms were counted in."""
+    sounds: list[bytes | None]
+    """A WAV file for each of the worst mistakes."""
+    parameters: int
+    best_step: int
+    interrupted: bool
+
+
+Scores = PhoneScores | SpeakerScores | KeywordScores
+AnyFindings = Findings | SpeakerFindings | KeywordFindings

@@ -14,12 +14,13 @@ import numpy as np
 from earwise.errors import EarwiseError, reading
 from earwise.evaluation import charts
 from earwise.evaluation.diagnosis import Diagnosis, diagnose
-from earwise.evaluation.findings import Findings, SpeakerFindings
+from earwise.evaluation.findings import AnyFindings, Findings, KeywordFindings, SpeakerFindings
 from earwise.evaluation.history import Measurement, read_history
 from earwise.files import PathLike, refuse_existing, write_text
 from earwise.runtime import run_files
 
 _MOST_CLASSES_IN_MATRIX = 64
+_KINDS: dict[str, type[AnyFindings]] = {"people": SpeakerFindings, "words": KeywordFindings}
 
 
 class _ClassScore(NamedTuple):
@@ -36,7 +37,7 @@ class _Run:
     name: str
     history: list[Measurement]
     settings: dict[str, Any]
-    findings: Findings | SpeakerFindings
+    findings: AnyFindings
     diagnosis: Diagnosis
     classes: list[_ClassScore]
 
@@ -59,8 +60,10 @@ def report(runs: Sequence[PathLike], out: PathLike, *, force: bool = False) -> P
 def render(folders: dict[str, Path]) -> str:
     loaded = [_read_run(folder, name) for name, folder in folders.items()]
     of_speakers = [r.findings for r in loaded if isinstance(r.findings, SpeakerFindings)]
-    if 0 < len(of_speakers) < len(loaded):
-        raise EarwiseError("Runs for phones and for speakers cannot be compared. Give one kind.")
+    of_keywords = [r.findings for r in loaded if isinstance(r.findings, KeywordFindings)]
+    if len({type(run.findings) for run in loaded}) > 1:
+        raise EarwiseError("Runs for different tasks cannot be compared. Give one kind.")
+    trade_offs = [each.scores.trade_off for each in of_keywords]
     keys = dict.fromkeys(key for run in loaded for key in run.settings)
     settings = {key: [run.settings.get(key, "") for run in loaded] for key in keys}
     if len(loaded) > 1:
@@ -78,6 +81,9 @@ def render(folders: dict[str, Path]) -> str:
         settings=settings,
         curves=charts.curves([run.history for run in loaded]).encode(),
         det=of_speakers and charts.det_curves([f.scores.det_curve for f in of_speakers]).encode(),
+        task="speakers" if of_speakers else "keywords" if of_keywords else "phones",
+        trade_off=any(trade_offs) and charts.trade_offs(trade_offs).encode(),
+        file_name=lambda file: "/".join(Path(file).parts[-2:]),
         colour=charts.colour,
     )
 
@@ -90,11 +96,9 @@ def _read_run(folder: Path, name: str) -> _Run:
         with reading(recipe_path):
             recipe = tomllib.loads(recipe_path.read_text(encoding="utf-8"))
         content = findings_path.read_bytes()
-        findings: Findings | SpeakerFindings
-        if "people" in msgspec.json.decode(content, type=dict[str, msgspec.Raw]):
-            findings = msgspec.json.decode(content, type=SpeakerFindings)
-        else:
-            findings = msgspec.json.decode(content, type=Findings)
+        fields = msgspec.json.decode(content, type=dict[str, msgspec.Raw])
+        kind = next((kind for field, kind in _KINDS.items() if field in fields), Findings)
+        findings = msgspec.json.decode(content, type=kind)
     except (tomllib.TOMLDecodeError, msgspec.DecodeError) as error:
         raise EarwiseError(f"{folder}: damaged ({error}). Restore the run's files.") from error
     settings = {"recipe": recipe["name"]} | {
@@ -105,8 +109,11 @@ def _read_run(folder: Path, name: str) -> _Run:
         if value != "auto"
     }
     history = read_history(folder / run_files.METRICS)
+    classes: list[_ClassScore] = []
     if isinstance(findings, SpeakerFindings):
-        classes, commonest = [], 1 / findings.people
+        commonest = 1 / findings.people
+    elif isinstance(findings, KeywordFindings):
+        commonest = 1 / findings.words
     else:
         classes = _class_scores(findings)
         commonest = max((c.frames for c in classes), default=0) / max(1, findings.scores.frames)

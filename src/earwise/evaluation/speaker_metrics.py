@@ -22,6 +22,19 @@ class Mistaken:
     """Of the clips of `truth`."""
 
 
+def most_mistaken(answers: Counter[tuple[str, str]]) -> list[Mistaken]:
+    """`answers` counts clips by their truth and their answer."""
+    totals = Counter[str]()
+    for (truth, _), clips in answers.items():
+        totals[truth] += clips
+    mistakes = [
+        Mistaken(truth, answer, clips, clips / totals[truth])
+        for (truth, answer), clips in answers.most_common()
+        if truth != answer
+    ]
+    return mistakes[:_PAIRS_SHOWN]
+
+
 @dataclass(frozen=True)
 class SpeakerScores:
     scored: str
@@ -62,24 +75,18 @@ class SpeakerTally:
         np.add.at(self._other, bins, 1)
 
     def scores(self, scored: str) -> SpeakerScores:
-        ranks, totals = np.array(self._ranks), Counter[str]()
-        for (truth, _), clips in self._answers.items():
-            totals[truth] += clips
-        mistakes = [
-            Mistaken(truth, answer, clips, clips / totals[truth])
-            for (truth, answer), clips in self._answers.most_common()
-            if truth != answer
-        ]
+        ranks, answers = np.array(self._ranks), self._answers
         equal_error_rate, curve = self._trade_off()
         return SpeakerScores(
             scored=scored,
-            clips=totals.total(),
-            strangers=totals[UNKNOWN],
+            clips=answers.total(),
+            strangers=sum(clips for (truth, _), clips in answers.items() if truth == UNKNOWN),
             top_1=float(np.mean(ranks <= 1)) if len(ranks) else None,
             top_5=float(np.mean(ranks <= 5)) if len(ranks) else None,
             equal_error_rate=equal_error_rate,
-            open_set_error=sum(each.clips for each in mistakes) / totals.total(),
-            most_confused=mistakes[:_PAIRS_SHOWN],
+            open_set_error=sum(n for (truth, answer), n in answers.items() if truth != answer)
+            / answers.total(),
+            most_confused=most_mistaken(answers),
             det_curve=curve,
         )
 

@@ -1,11 +1,12 @@
 """Gated convolutions for live audio: a short look ahead, and a state for all that came before."""
 
 import math
+from collections.abc import Iterable
 from typing import Annotated
 
 import torch
 from msgspec import Meta
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from earwise.networks.conv_stack import STEM_CONTEXT, ConvSettings, ConvStack, GatedBlock
@@ -19,7 +20,9 @@ class CausalConvSettings(ConvSettings, frozen=True, tag_field="kind", tag="causa
 
 
 class CausalConv(ConvStack):
-    def __init__(self, settings: CausalConvSettings, inputs: int, classes: int) -> None:
+    def __init__(
+        self, settings: CausalConvSettings, inputs: int, classes: int, head_blocks: int = 0
+    ) -> None:
         past_frames, past_steps = STEM_CONTEXT + settings.ahead, 2 * settings.reach
         stem_frames = past_frames + settings.stride
         super().__init__(settings, inputs, classes, stem_frames, span=past_steps + 1, padding=0)
@@ -28,16 +31,25 @@ class CausalConv(ConvStack):
             (past_frames, inputs),
             (past_steps, self.head.in_features),
         )
-        self.state_sizes = [past_frames * inputs, len(self.blocks) * math.prod(self._block_past)]
+        self._block_count = len(self.blocks) + head_blocks
+        self.state_sizes = [past_frames * inputs, self._block_count * math.prod(self._block_past)]
 
     def forward(self, features: Tensor) -> Tensor:
         """(batch, frames, inputs) to (batch, frames, classes), from a fresh state."""
-        batch, frames = features.shape[0], features.shape[1]
+        frames = features.shape[1]
         padding = self.delay + (-frames - self.delay) % self.stride
         padded = functional.pad(self._scaled(features), (0, 0, 0, padding))
-        shapes = self._stem_past, *[self._block_past] * len(self.blocks)
-        pasts = [features.new_zeros(batch, *shape) for shape in shapes]
-        return self._advance(padded, pasts)[0][:, self.delay :][:, :frames]
+        return self._advance(padded, self._fresh(features))[0][:, self.delay :][:, :frames]
+
+    def encoded(self, features: Tensor) -> Tensor:
+        """Whole steps to what the head reads, from a fresh state."""
+        hidden, _ = self._encode(self._scaled(features), self._fresh(features))
+        encoded: Tensor = self.norm(hidden)
+        return encoded
+
+    def _fresh(self, features: Tensor) -> list[Tensor]:
+        shapes = self._stem_past, *[self._block_past] * self._block_count
+        return [features.new_zeros(features.shape[0], *shape) for shape in shapes]
 
     def utterance_logits(self, features: Tensor) -> Tensor:
         return self.forward(features[None])[0]
@@ -50,11 +62,22 @@ class CausalConv(ConvStack):
         return logits, [pasts[0].reshape(-1), torch.cat(pasts[1:]).view(-1)]
 
     def _advance(self, scaled: Tensor, pasts: list[Tensor]) -> tuple[Tensor, list[Tensor]]:
+        hidden, latest = self._encode(scaled, pasts)
+        return self._logits(hidden), latest
+
+    def _encode(self, scaled: Tensor, pasts: list[Tensor]) -> tuple[Tensor, list[Tensor]]:
         padded = torch.cat([pasts[0], scaled], dim=-2)
         hidden = self._steps(padded, scaled.shape[scaled.ndim - 2])
-        latest = [padded[..., -self._past_frames :, :]]
-        for block, past in zip(self.blocks, pasts[1:], strict=True):
-            assert isinstance(block, GatedBlock)
-            hidden, values = block.advance(hidden, past)
-            latest.append(values)
-        return self._logits(hidden), latest
+        hidden, latest = advanced(self.blocks, hidden, pasts[1:])
+        return hidden, [padded[..., -self._past_frames :, :], *latest]
+
+
+def advanced(
+    blocks: Iterable[nn.Module], hidden: Tensor, pasts: list[Tensor]
+) -> tuple[Tensor, list[Tensor]]:
+    latest = []
+    for block, past in zip(blocks, pasts, strict=False):
+        assert isinstance(block, GatedBlock)
+        hidden, values = block.advance(hidden, past)
+        latest.append(values)
+    return hidden, latest

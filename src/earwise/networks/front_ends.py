@@ -11,7 +11,7 @@ from earwise.corpora.corpus import Contents
 from earwise.networks.kaldi import LEAST_POWER, MelPower, cepstral_matrix
 
 LIBRIPHONE_BANDS, LIBRIPHONE_COEFFICIENTS = 23, 13
-_FLOOR_BELOW_SPEECH = 1e-6
+FLOOR_BELOW_SPEECH = 1e-6
 _LOUDNESS_EXPONENT = 0.25
 _QUIET_LEVEL, _USUAL_LEVEL = 0.005, 0.05
 _LIVE_MEMORY_FRAMES, _LIVE_LOUDNESS_EXPONENT, _LIVE_FLOOR = 300, 1 / 3, -14.0
@@ -51,7 +51,7 @@ class LogMel(nn.Module):
         weights = loudness**_LOUDNESS_EXPONENT
         weights = weights / weights.sum()
         speech_level = (weights * loudness.log()).sum().exp()
-        logs = (power + _FLOOR_BELOW_SPEECH * speech_level).log()
+        logs = (power + FLOOR_BELOW_SPEECH * speech_level).log()
         return logs - (speech_level.log() if self._keeps_colour else (weights * logs).sum(dim=0))
 
 
@@ -66,16 +66,20 @@ class LiveLogMel(nn.Module):
         return self.advance(samples, samples.new_zeros(self.state_size))[0]
 
     def advance(self, samples: Tensor, sums: Tensor) -> tuple[Tensor, Tensor]:
-        """`sums` holds the fading total of the weights, then those of the weighted bands."""
-        power = self.mel_power(samples) + LEAST_POWER**2
-        loudness = power.mean(dim=1, keepdim=True)
-        logs = (power + _FLOOR_BELOW_SPEECH * loudness).log()
-        # Weighting later frames up is fading earlier ones, and needs no loop.
-        growth = (torch.ones_like(loudness).cumsum(dim=0) / _LIVE_MEMORY_FRAMES).exp()
-        weights = growth * loudness**_LIVE_LOUDNESS_EXPONENT
-        totals = sums + torch.cat([weights, weights * logs], dim=1).cumsum(dim=0)
-        normalised = logs - totals[:, 1:] / totals[:, :1]
-        return normalised.clamp(min=_LIVE_FLOOR), totals[-1] / growth[-1]
+        return live_normalised(self.mel_power(samples), sums)
+
+
+def live_normalised(power: Tensor, sums: Tensor) -> tuple[Tensor, Tensor]:
+    """`sums` holds the fading total of the weights, then those of the weighted bands."""
+    power = power + LEAST_POWER**2
+    loudness = power.mean(dim=-1, keepdim=True)
+    logs = (power + FLOOR_BELOW_SPEECH * loudness).log()
+    # Weighting later frames up is fading earlier ones, and needs no loop.
+    growth = (torch.ones_like(loudness).cumsum(dim=-2) / _LIVE_MEMORY_FRAMES).exp()
+    weights = growth * loudness**_LIVE_LOUDNESS_EXPONENT
+    totals = sums + torch.cat([weights, weights * logs], dim=-1).cumsum(dim=-2)
+    normalised = logs - totals[..., 1:] / totals[..., :1]
+    return normalised.clamp(min=_LIVE_FLOOR), totals[..., -1, :] / growth[..., -1, :]
 
 
 class Mfcc(nn.Module):

@@ -11,12 +11,13 @@ from earwise.errors import EarwiseError
 
 FORMAT_VERSION = 1
 KEY = "earwise"
-TaskName = Literal["phones", "speakers"]
+TaskName = Literal["phones", "speakers", "keywords"]
+USUAL_THRESHOLD = 0.5
 
 
 def task_named(name: str) -> TaskName:
     if name not in get_args(TaskName):
-        raise EarwiseError(f"There is no task '{name}'. Choose {' or '.join(get_args(TaskName))}.")
+        raise EarwiseError(f"There is no task '{name}'. Choose {', '.join(get_args(TaskName))}.")
     return cast(TaskName, name)
 
 
@@ -60,6 +61,22 @@ class Enrolment(Struct, frozen=True):
     """For each recording, its pieces' embeddings in float16."""
 
 
+class Spotting(Struct, frozen=True):
+    """How keywords are found. Lists have an item for each word, and those lead the labels."""
+
+    method: Literal["chains", "deep-kws", "phones"]
+    step_frames: Annotated[int, Meta(ge=1, le=8)]
+    silence_column: Annotated[int, Meta(ge=0)]
+    bars: list[float]
+    """The fit that scores 0.5."""
+    slope: Annotated[float, Meta(gt=0)]
+    states: list[Annotated[int, Meta(ge=1, le=100)]] = []
+    """How many columns of the scores are the word's."""
+    ways: list[list[list[int]]] = []
+    """For typed phrases instead: the columns of their phones."""
+    threshold: float = USUAL_THRESHOLD
+
+
 class Metadata(Struct, frozen=True, kw_only=True):
     format_version: int = FORMAT_VERSION
     task: TaskName
@@ -77,6 +94,7 @@ class Metadata(Struct, frozen=True, kw_only=True):
     recipe: dict[str, Any]
     trained_on: TrainingData
     enrolment: Enrolment | None = None
+    spotting: Spotting | None = None
 
 
 class _Version(Struct):

@@ -1,5 +1,6 @@
 """Opening a model file and running its graph."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,8 @@ from earwise.errors import EarwiseError, reading
 from earwise.files import PathLike
 from earwise.runtime import run_files
 from earwise.runtime.built_in import resolved
-from earwise.runtime.metadata import TaskName, parse_metadata
+from earwise.runtime.matchers import Matcher, matcher_for
+from earwise.runtime.metadata import Spotting, TaskName, parse_metadata
 from earwise.units import Floats
 
 _LOG_FATAL_ONLY = 4
@@ -23,7 +25,7 @@ class Voice(NamedTuple):
 
 
 class ModelFile:
-    """Scores are log probabilities of shape (frames, labels). Threads may share one of these."""
+    """Scores are log probabilities of shape (frames, columns). Threads may share one of these."""
 
     def __init__(self, model: PathLike) -> None:
         path = resolved(model)
@@ -48,6 +50,20 @@ class ModelFile:
             each.name: np.zeros((0, *each.shape[1:]), np.float32)
             for each in self._session.get_inputs()
         }
+
+    @property
+    def columns(self) -> int:
+        return int(self._session.get_outputs()[0].shape[1])
+
+    @property
+    def spotting(self) -> Spotting:
+        self.require_task("keywords")
+        assert self.metadata.spotting
+        return self.metadata.spotting
+
+    @cached_property
+    def matcher(self) -> Matcher:
+        return matcher_for(self.spotting)
 
     def require_task(self, task: TaskName) -> None:
         if self.metadata.task != task:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from earwise.units import Seconds
 
 SILENCE = "SIL"
-UNKNOWN = "_unknown_"
+UNKNOWN, NO_SPEECH = "_unknown_", "_silence_"
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,3 +14,5 @@ class Segment:
     end: Seconds
     label: str
     score: float = 1.0
+    speaker: str | None = None
+    """Of a keyword, where a speaker model listens too."""

@@ -34,9 +34,10 @@ class Timeline:
         return Path(self.file).stem or "audio"
 
     @property
-    def finest_tier(self) -> list[Segment]:
-        """The phones, or else the last tier: the one that a format with a single track holds."""
-        return self.tiers.get("phones", list(self.tiers.values())[-1])
+    def main_tier(self) -> list[Segment]:
+        """The one that a format with a single track holds: keywords, phones, or else the last."""
+        last = list(self.tiers.values())[-1]
+        return self.tiers.get("keywords", self.tiers.get("phones", last))
 
     def in_ipa(self) -> "Timeline":
         """The same timeline, with its ARPAbet phones in IPA letters."""

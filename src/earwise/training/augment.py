@@ -38,6 +38,8 @@ class AugmentSettings(Settings, frozen=True):
     band_masks: Share = 0.0
     time_masks: Share = 0.0
     band_limit: Share = 0.0
+    surroundings: Annotated[float, Meta(ge=0, le=1.5)] | None = 1.0
+    """For keywords: multiplies the shares of scenes that have noise, a room or other speech."""
     clean_share: Share = 0.1
     copies: Annotated[int, Meta(ge=0, le=50)] = 0
     speeds: Annotated[tuple[Annotated[float, Meta(ge=0.5, le=2)], ...], Meta(max_length=10)] = ()

@@ -6,7 +6,11 @@ from pathlib import Path
 DEFAULT_RECIPE = "default"
 ROW_RECIPE = "cmu-mlp-tuned"
 """The default where rows are shuffled, which leaves no sequence to read."""
-DEFAULT_RECIPES = {"phones": DEFAULT_RECIPE, "speakers": "speaker-default"}
+DEFAULT_RECIPES = {
+    "phones": DEFAULT_RECIPE,
+    "speakers": "speaker-default",
+    "keywords": "keyword-default",
+}
 ADAPTING_RECIPES = {
     DEFAULT_RECIPE: "adapt",
     "adapt": "adapt",
@@ -14,6 +18,8 @@ ADAPTING_RECIPES = {
     "streaming-adapt": "streaming-adapt",
     "speaker-default": "speaker-adapt",
     "speaker-adapt": "speaker-adapt",
+    "keyword-default": "keyword-adapt",
+    "keyword-adapt": "keyword-adapt",
 }
 """The recipes that start from a built-in model, and what each then becomes."""
 

@@ -55,7 +55,8 @@ def export(path: Path, front_end: FrontEnd, network: Network, metadata: Metadata
             dynamic_axes={name: {0: f"{name}_length"} for name in varying},
         )
     model = onnx.load_from_string(traced.getvalue())
-    model.graph.output[0].type.tensor_type.shape.dim[1].dim_value = len(metadata.labels)
+    columns = metadata.spotting.silence_column + 1 if metadata.spotting else len(metadata.labels)
+    model.graph.output[0].type.tensor_type.shape.dim[1].dim_value = columns
     onnx.helper.set_model_props(model, {KEY: msgspec.json.encode(metadata).decode()})
     with replacing(path) as scratch:
         scratch.write_bytes(model.SerializeToString())

@@ -19,13 +19,16 @@ from earwise.training.tasks import SpeechTask
 _EXAMPLES = 4
 
 
+def sample_to_report(task: SpeechTask) -> tuple[Frames, str]:
+    if task.valid_sample.count:
+        return task.valid_sample, "the validation split"
+    return task.train_sample, "the training data, as nothing was held out"
+
+
 @torch.no_grad()
 def findings_of(
-    metadata: Metadata, task: SpeechTask, outcome: Outcome
+    metadata: Metadata, task: PhoneTask | SpeakerTask, outcome: Outcome, frames: Frames, part: str
 ) -> Findings | SpeakerFindings:
-    held_out = task.valid_sample.count > 0
-    frames = task.valid_sample if held_out else task.train_sample
-    part = "the validation split" if held_out else "the training data, as nothing was held out"
     if isinstance(task, PhoneTask):
         return _of_phones(metadata, task, outcome, frames, part)
     return _of_speakers(metadata, task, outcome, frames, part)

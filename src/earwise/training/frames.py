@@ -1,8 +1,9 @@
 """Labelled utterances as places in the feature cache."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import torch
@@ -61,6 +62,24 @@ class Frames:
         """(stretches, frames, width), in which a short stretch repeats its last frame."""
         offsets = torch.arange(int(lengths.max())).minimum(lengths[:, None] - 1)
         return self.features_at(starts[:, None] + offsets)
+
+    def by_length(
+        self, longest: int = _WHOLE_FRAMES, most_frames: int = 2 * _WHOLE_FRAMES
+    ) -> Iterator[tuple[Integers, Tensor, Tensor]]:
+        """Batches of clips of like lengths: their numbers, padded features and lengths."""
+        lengths = self.lengths.clip(max=longest)
+        waiting = np.argsort(-lengths, kind="stable")
+        while len(waiting):
+            numbers, waiting = np.split(waiting, [most_frames // lengths[waiting[0]]])
+            starts, chosen = (torch.from_numpy(each[numbers]) for each in (self.starts, lengths))
+            yield numbers, self.padded_at(starts, chosen), chosen
+
+    def only(self, kept: np.ndarray) -> "Frames":
+        """`kept` has a flag for each utterance."""
+        utterances = list(compress(self.utterances, kept))
+        return replace(
+            self, starts=self.starts[kept], lengths=self.lengths[kept], utterances=utterances
+        )
 
     def features_at(self, places: Tensor) -> Tensor:
         flat = sent(places.flatten(), self.features.device)

@@ -5,12 +5,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from earwise.networks.causal_conv import CausalConv
+from earwise.networks.deep_kws import DeepKws
 from earwise.networks.front_ends import FrontEnd, LiveLogMel
 from earwise.networks.voice import VoiceNetwork
 from earwise.runtime.metadata import Stepping
 from earwise.training.phones import PhoneNetwork
 
 Network = PhoneNetwork | VoiceNetwork
+Stepper = CausalConv | DeepKws
 
 
 class UtteranceGraph(nn.Module):
@@ -37,7 +39,7 @@ class UtteranceGraph(nn.Module):
 class StepGraph(nn.Module):
     def __init__(self, front_end: FrontEnd, network: Network) -> None:
         super().__init__()
-        assert isinstance(front_end.extract, LiveLogMel) and isinstance(network, CausalConv)
+        assert isinstance(front_end.extract, LiveLogMel) and isinstance(network, Stepper)
         self.front_end, self.network, self.extract = front_end, network, front_end.extract
         self.state_sizes = [self.extract.state_size, *network.state_sizes]
 
@@ -50,6 +52,6 @@ class StepGraph(nn.Module):
 
 def stepping_of(front_end: FrontEnd, network: Network) -> Stepping | None:
     """None where either part needs whole utterances."""
-    if isinstance(front_end.extract, LiveLogMel) and isinstance(network, CausalConv):
+    if isinstance(front_end.extract, LiveLogMel) and isinstance(network, Stepper):
         return Stepping(network.stride, network.delay)
     return None

@@ -19,7 +19,8 @@ class OptimiserSettings(Settings, frozen=True):
 
 def build_optimisers(settings: OptimiserSettings, network: nn.Module) -> list[optim.Optimizer]:
     """Weight decay is decoupled for SOAP and AdamW, and an L2 penalty for Adam and SGD."""
-    weights, rate, decay = list(network.parameters()), settings.rate, settings.weight_decay
+    weights = [weight for weight in network.parameters() if weight.requires_grad]
+    rate, decay = settings.rate, settings.weight_decay
     if settings.kind == "sgd":
         return [optim.SGD(weights, rate, settings.momentum, weight_decay=decay)]
     if settings.kind == "soap":

@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from earwise.corpora.clips import class_of
 from earwise.corpora.corpus import Corpus
 from earwise.corpora.layouts import pooled, read_corpus
 from earwise.corpora.people import people_to_learn, pooled_people, read_people
-from earwise.corpora.split import Split, saved_validation, split_corpus, split_people
+from earwise.corpora.split import Split, saved_validation, split_corpus, split_people, split_words
+from earwise.corpora.words import read_words, words_to_learn
 from earwise.errors import EarwiseError
 from earwise.files import PathLike
 from earwise.runtime import run_files
@@ -29,6 +31,8 @@ def read_data(
     def read(folder: PathLike) -> Corpus:
         if task == "speakers":
             return read_people(folder)
+        if task == "keywords":
+            return read_words(folder)
         return with_labels(read_corpus(folder, tier), alignments)
 
     corpora = list(map(read, data))
@@ -37,6 +41,8 @@ def read_data(
         # A test part stays out of validation, which picks the weights, unless it is all there is.
         chosen = given.labelled("valid") or given.labelled("train") or given.labelled()
         corpora.append(replace(given, utterances=[replace(u, part="valid") for u in chosen]))
+    if task == "keywords":
+        return words_to_learn(corpora)
     return people_to_learn(pooled_people(corpora)) if task == "speakers" else pooled(corpora)
 
 
@@ -69,12 +75,15 @@ def starts_built_in(name: PathLike, settings: Mapping[str, object]) -> bool:
 
 
 def _shape(recipe: Recipe) -> dict[str, object]:
-    return {key: value for key, value in tables_of(recipe)["network"].items() if key != "dropout"}
+    free = "dropout", "fixed", "head_blocks"
+    return {key: value for key, value in tables_of(recipe)["network"].items() if key not in free}
 
 
 def new_recipe(task: TaskName, name: PathLike | None, init: ModelFile | None) -> Recipe:
     if init is None:
         return load_recipe(recipe_name(task, name))
+    if task == "keywords" and init.metadata.task == "phones":
+        return _on_encoder(ADAPTING_RECIPES.get(str(recipe_name(task, name)), name or ""), init)
     init.require_task(task)
     earlier = init.metadata.recipe
     if init.path == BUILT_IN[task] or init.metadata.enrolment:  # its recipe suited other data
@@ -90,6 +99,18 @@ def new_recipe(task: TaskName, name: PathLike | None, init: ModelFile | None) ->
             f"a {recipe['network']['kind']}. Leave out --recipe or --init."
         )
     return recipe_of(recipe | kept, str(init.path))
+
+
+def _on_encoder(name: PathLike, phones: ModelFile) -> Recipe:
+    """A keyword recipe, with the shape of a streaming phone model."""
+    earlier, recipe = phones.metadata.recipe, tables_of(load_recipe(name))
+    if not phones.metadata.stepping or recipe["network"]["kind"] != "keyword-conv":
+        raise EarwiseError(
+            f"{phones.path}: keywords can start only from a streaming model, and with the default "
+            "recipe. Leave out --init."
+        )
+    network = recipe["network"] | earlier["network"] | {"kind": "keyword-conv"}
+    return recipe_of(recipe | {"front_end": earlier["front_end"], "network": network}, str(name))
 
 
 def resumed_recipe(folder: Path, name: PathLike | None, settings: Mapping[str, object]) -> Recipe:
@@ -116,7 +137,9 @@ def choose_split(corpus: Corpus, recipe: Recipe, init: ModelFile | None) -> Spli
         held = [utterance for utterance in held if utterance.part != "test"]
         held_ids = set(map(id, held))
         train = [u for u in corpus.labelled("train", "valid") if id(u) not in held_ids]
-        learned = {u.speaker for u in train}
-        if held and train and (recipe.task == "phones" or all(u.speaker in learned for u in held)):
+        learned = {class_of(u, corpus) for u in train}
+        is_learned = recipe.task == "phones" or all(class_of(u, corpus) in learned for u in held)
+        if held and train and is_learned:
             return Split(train, held, f"as in {init.path}")
-    return (split_people if recipe.task == "speakers" else split_corpus)(corpus, share)
+    splits = {"phones": split_corpus, "speakers": split_people, "keywords": split_words}
+    return splits[recipe.task](corpus, share)

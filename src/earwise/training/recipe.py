@@ -11,14 +11,16 @@ import torch
 from msgspec import Meta
 from torch import nn
 
-from earwise.bounds import Amount, Count, Settings, Share
+from earwise.bounds import Amount, Count, Positive, Settings, Share
 from earwise.errors import EarwiseError, reading
 from earwise.files import PathLike
 from earwise.networks.bilstm import BiLstmSettings
 from earwise.networks.causal_conv import CausalConvSettings
 from earwise.networks.conformer import ConformerSettings
+from earwise.networks.deep_kws import DeepKwsSettings
 from earwise.networks.front_ends import FrontEndSettings
 from earwise.networks.gated_conv import GatedConvSettings
+from earwise.networks.keyword_conv import KeywordConvSettings
 from earwise.networks.mlp import MlpSettings
 from earwise.networks.transformer import TransformerSettings
 from earwise.networks.voice import MarginSettings
@@ -30,8 +32,10 @@ from earwise.training.catalogue import built_in_recipes
 from earwise.training.settings import LoopSettings
 
 Tables = dict[str, Any]
+_LIVE = "live-log-mel", None
 PhoneSettings = GatedConvSettings | CausalConvSettings | MlpSettings | BiLstmSettings
 SpeakerSettings = VoiceConvSettings | ConformerSettings | TransformerSettings
+KeywordSettings = KeywordConvSettings | DeepKwsSettings
 
 
 class DataSettings(Settings, frozen=True):
@@ -42,6 +46,8 @@ class DataSettings(Settings, frozen=True):
 class DecoderSettings(Settings, frozen=True):
     least_frames: Annotated[int, Meta(ge=1, le=20)] | None = 1
     switch_cost: Amount = 0.0
+    false_alarms: Positive = 0.5
+    """For keywords: in an hour of speech."""
 
 
 class Recipe(LoopSettings, frozen=True):
@@ -49,7 +55,7 @@ class Recipe(LoopSettings, frozen=True):
     description: str = ""
     data: DataSettings = DataSettings()
     front_end: FrontEndSettings = FrontEndSettings()
-    network: PhoneSettings | SpeakerSettings = GatedConvSettings()
+    network: PhoneSettings | SpeakerSettings | KeywordSettings = GatedConvSettings()
     batches: BatchSettings = BatchSettings()
     augment: AugmentSettings = AugmentSettings()
     decoder: DecoderSettings = DecoderSettings()
@@ -57,10 +63,21 @@ class Recipe(LoopSettings, frozen=True):
     def __post_init__(self) -> None:
         if self.augment.speeds and not isinstance(self.network, MarginSettings):
             raise ValueError("augment.speeds needs a speaker network that has a margin")
+        if self.task == "keywords" and (self.front_end.kind, self.front_end.columns) != _LIVE:
+            raise ValueError("keywords need the front end live-log-mel, with all its columns")
 
     @property
     def task(self) -> TaskName:
+        if isinstance(self.network, KeywordSettings):
+            return "keywords"
         return "speakers" if isinstance(self.network, SpeakerSettings) else "phones"
+
+    @property
+    def cached_front_end(self) -> FrontEndSettings:
+        """Keywords are put into scenes before they are normalised."""
+        if self.task == "keywords":
+            return FrontEndSettings("level-log-mel", self.front_end.bands)
+        return self.front_end
 
     def built(self, inputs: int, classes: int) -> nn.Module:
         """The network, with first weights that depend on the seed alone."""

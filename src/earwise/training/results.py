@@ -8,17 +8,18 @@ import msgspec
 from earwise.audio.windows import MARGIN_SAMPLES, WINDOW_SAMPLES
 from earwise.corpora.corpus import Corpus
 from earwise.corpora.split import Split, fingerprint
-from earwise.evaluation.phone_metrics import PhoneScores
+from earwise.evaluation.findings import AnyFindings, Scores
 from earwise.evaluation.report import render
-from earwise.evaluation.speaker_metrics import SpeakerScores
 from earwise.files import write_text
 from earwise.networks.front_ends import FrontEnd
 from earwise.runtime import run_files
 from earwise.runtime.metadata import Decoding, Metadata, TrainingData
 from earwise.training.export import export
-from earwise.training.final_scores import findings_of
+from earwise.training.final_scores import findings_of, sample_to_report
 from earwise.training.frames import Frames
 from earwise.training.graphs import stepping_of
+from earwise.training.keywords.findings import Calibrated
+from earwise.training.keywords.task import KeywordTask
 from earwise.training.loop import Outcome
 from earwise.training.recipe import Recipe, tables_of
 from earwise.training.speakers import SpeakerTask
@@ -30,7 +31,7 @@ from earwise.units import FRAME_RATE, FRAME_SAMPLES, HOP_SAMPLES, SAMPLE_RATE
 class TrainedRun:
     folder: Path
     steps: int
-    scores: PhoneScores | SpeakerScores
+    scores: Scores
     """Of a sample of the validation split, or of the training data if nothing was held out."""
 
     @property
@@ -61,7 +62,7 @@ def describe(
         ) * HOP_SAMPLES + FRAME_SAMPLES
     return Metadata(
         task=recipe.task,
-        labels=list(corpus.classes),
+        labels=task.material.labels if isinstance(task, KeywordTask) else list(corpus.classes),
         silence=corpus.silence,
         sample_rate=SAMPLE_RATE if front_end.extract else None,
         features=corpus.features,
@@ -92,12 +93,19 @@ def write_results(
     task: SpeechTask,
     front_end: FrontEnd,
     outcome: Outcome,
-) -> PhoneScores | SpeakerScores:
+) -> Scores:
     if isinstance(task, SpeakerTask):
         task.drop_made_up_people()
         metadata = msgspec.structs.replace(metadata, parameters=_parameters(task))
+    clips, part = sample_to_report(task)
+    findings: AnyFindings
+    if isinstance(task, KeywordTask):
+        calibrated = Calibrated(task)
+        metadata = msgspec.structs.replace(metadata, spotting=calibrated.spotting)
+        findings = calibrated.findings(clips, part, metadata.parameters, outcome)
+    else:
+        findings = findings_of(metadata, task, outcome, clips, part)
     export(folder / run_files.MODEL, front_end, task.network, metadata)
-    findings = findings_of(metadata, task, outcome)
     write_text(folder / run_files.FINDINGS, msgspec.json.encode(findings).decode())
     write_text(folder / run_files.REPORT, render({name: folder}))
     return findings.scores

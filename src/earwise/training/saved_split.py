@@ -54,7 +54,8 @@ def load_split(folder: Path, corpus: Corpus, surroundings: Surroundings) -> Spli
     saved = _read(folder)
     if saved.surroundings != surroundings.digest:
         raise EarwiseError(
-            f"{folder}: was started with other noises or rooms. Give the same --noise and --rooms."
+            f"{folder}: was started with other noises, rooms or negatives. Give the same --noise, "
+            "--rooms and --negatives."
         )
     # Two folders may hold versions of one recording, under the same name and labels.
     present: dict[_Key, deque[Utterance]] = defaultdict(deque)

@@ -15,7 +15,7 @@ from earwise.training.hardware import best_seconds, fastest_precision
 from earwise.training.learner import Learner
 from earwise.training.loop import VALIDATIONS
 from earwise.training.recipe import Recipe, changed, tables_of
-from earwise.training.tasks import SpeechTask, task_for
+from earwise.training.tasks import SpeechTask, Tasks
 from earwise.units import FRAME_RATE
 
 
@@ -52,6 +52,12 @@ _SIZES = {
         Size({"width": 256, "blocks": 8}, 192, 200e6, 1e7),
         Size({"width": 384, "blocks": 10}, 256, 800e6, 3e7),
     ),
+    "keyword-conv": (
+        Size({"width": 64, "blocks": 5, "head_blocks": 0}, 32, 0, 0),
+        Size({"width": 80, "blocks": 7, "head_blocks": 2}, 48, 2e6, 5e4),
+        Size({"width": 128, "blocks": 8, "head_blocks": 3}, 64, 40e6, 5e5),
+    ),
+    "deep-kws": (Size({}, 512, 0, 0),),
     "conformer": (Size({}, 128, 0, 0),),
     "transformer": (Size({}, 32, 0, 0),),
     "bilstm": (Size({}, 16, 0, 0),),
@@ -64,7 +70,7 @@ _USUAL_COPIES = 2
 _LONGEST_SLICE_FRAMES, _SLICE_SHARE = 150, 0.35
 # By then augmentation is at its strongest, and the network still learns the data by heart.
 _LONG_RUN_EPOCHS, _WEIGHT_NOISE = 50, 0.2
-_VALIDATION_SHARES = {"phones": 0.02, "speakers": 0.06}
+_VALIDATION_SHARES = {"phones": 0.02, "speakers": 0.06, "keywords": 0.03}
 _LEAST_SCORED_FRAMES = 15_000
 _MOST_SCORED_FRAMES = 600_000
 
@@ -78,6 +84,8 @@ def suited_to_contents(recipe: Recipe, corpus: Corpus, *, disturbed: bool = Fals
                 f"{corpus.root}: holds features, and noise and rooms can be added only to "
                 "recordings. Leave out --noise and --rooms."
             )
+        changes["copies"] = 0
+    elif recipe.task == "keywords":
         changes["copies"] = 0
     elif disturbed and not recipe.augment.copies:
         changes["copies"] = _USUAL_COPIES
@@ -97,13 +105,14 @@ def suited_to_contents(recipe: Recipe, corpus: Corpus, *, disturbed: bool = Fals
     return changed(recipe, changes)
 
 
-def suitable_minutes(train: Frames) -> int:
+def suitable_minutes(recipe: Recipe, train: Frames) -> int:
     hours = train.count / FRAME_RATE / 3600
-    return min(30, max(1, round(3 * math.sqrt(hours))))
+    return min(30, max(2 if recipe.task == "keywords" else 1, round(3 * math.sqrt(hours))))
 
 
-def sized(recipe: Recipe, corpus: Corpus, train: Frames, valid: Frames, seconds: float) -> Recipe:
+def sized(recipe: Recipe, tasks: Tasks, seconds: float) -> Recipe:
     """`seconds` is the time left for training, and infinite where the budget has no minutes."""
+    train = tasks.train
     recipe = _filled(recipe, "training.precision", fastest_precision(train.device))
     usual_frames = min(_LONGEST_SLICE_FRAMES, math.ceil(_SLICE_SHARE * np.median(train.lengths)))
     recipe = _filled(recipe, "batches.slice_frames", usual_frames)
@@ -111,7 +120,7 @@ def sized(recipe: Recipe, corpus: Corpus, train: Frames, valid: Frames, seconds:
         recipe = changed(recipe, {"least_frames": _least_duration(train)})
 
     def frames_seen(candidate: Recipe) -> float:
-        task = task_for(changed(candidate, {"strength": 1}), corpus, train, valid)
+        task = tasks.of(changed(candidate, {"strength": 1, "surroundings": 1}))
         steps = candidate.budget.total_steps(task.steps_per_epoch) or math.inf
         if math.isfinite(seconds):
             steps = min(steps, seconds / _step_seconds(task, candidate))
@@ -131,6 +140,7 @@ def sized(recipe: Recipe, corpus: Corpus, train: Frames, valid: Frames, seconds:
 
     epochs = frames / train.count
     chosen = _filled(chosen, "augment.strength", _strength(epochs))
+    chosen = _filled(chosen, "augment.surroundings", _surroundings(epochs))
     chosen = _filled(chosen, "augment.blend", epochs >= _LONG_RUN_EPOCHS)
     chosen = _filled(chosen, "training.weight_noise", _WEIGHT_NOISE * (epochs >= _LONG_RUN_EPOCHS))
     scored = _VALIDATION_SHARES[recipe.task] * frames / VALIDATIONS
@@ -160,6 +170,10 @@ def _step_seconds(task: SpeechTask, recipe: Recipe) -> float:
 def _strength(epochs: float) -> float:
     """Augmentation slows learning, so it pays only as far as the data is seen again."""
     return round(min(2.0, 0.55 * math.log(1 + epochs)), 2)
+
+
+def _surroundings(epochs: float) -> float:
+    return round(min(1.3, 0.2 * math.log(1 + epochs)), 2)
 
 
 def _least_duration(train: Frames) -> int:

@@ -16,7 +16,6 @@ from earwise.training.hardware import sent
 from earwise.training.recipe import Recipe
 from earwise.training.task import Batch, Score
 
-_LONGEST_CLIP_FRAMES, _MOST_BATCH_FRAMES = 4_000, 8_000
 _STARTING_CLIPS, _STARTING_FRAMES = 4, 300
 _MARGIN_RISE_SHARE = 0.3
 
@@ -93,10 +92,6 @@ class SpeakerTask:
 
 
 def _embeddings(network: VoiceNetwork, clips: Frames) -> Iterator[tuple[np.ndarray, Tensor]]:
-    """Some clips' numbers and embeddings. Clips of like lengths go together."""
-    lengths = clips.lengths.clip(max=_LONGEST_CLIP_FRAMES)
-    waiting = np.argsort(-lengths, kind="stable")
-    while len(waiting):
-        numbers, waiting = np.split(waiting, [_MOST_BATCH_FRAMES // lengths[waiting[0]]])
-        starts, chosen = torch.from_numpy(clips.starts[numbers]), torch.from_numpy(lengths[numbers])
-        yield numbers, network.embed(clips.padded_at(starts, chosen), sent(chosen, clips.device))
+    """Some clips' numbers and embeddings."""
+    for numbers, features, lengths in clips.by_length():
+        yield numbers, network.embed(features, sent(lengths, clips.device))

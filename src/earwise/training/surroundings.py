@@ -1,4 +1,4 @@
-"""The noises and room responses that disturb copies of the training recordings."""
+"""The noises and room responses that disturb the training recordings, and a keyword's negatives."""
 
 import hashlib
 from functools import cached_property
@@ -8,6 +8,7 @@ import numpy as np
 
 from earwise.audio.decode import AudioFile
 from earwise.corpora.faults import skip_or_stop
+from earwise.corpora.sources import Recording
 from earwise.errors import EarwiseError
 from earwise.files import PathLike
 from earwise.parallel import map_files
@@ -25,7 +26,12 @@ _DIRECT_SAMPLES = 40
 class Surroundings:
     """Synthetic noises and rooms stand in where none are given, and add variety where some are."""
 
-    def __init__(self, noise: PathLike | None, rooms: PathLike | None) -> None:
+    def __init__(
+        self, noise: PathLike | None, rooms: PathLike | None, negatives: PathLike | None = None
+    ) -> None:
+        found = {} if negatives is None else find_recordings([negatives])
+        self.negatives, self._negative_names = list(map(Recording, found)), found.values()
+        self.has_noises = noise is not None
         noise_files, room_files = _files(noise), _files(rooms)
         self._noises = _sounds(noise_files, _MOST_NOISE_SAMPLES // max(1, len(noise_files)))
         self._rooms = list(map(_from_arrival, _sounds(room_files, 2 * _RESPONSE_SAMPLES)))
@@ -35,6 +41,8 @@ class Surroundings:
         digest = hashlib.sha256(str(len(self._noises)).encode())
         for sound in (*self._noises, *self._rooms):
             digest.update(sound.tobytes())
+        for name in self._negative_names:
+            digest.update(ascii(name.as_posix()).encode())
         return digest.hexdigest()[:20]
 
     def noise(self, length: int, chance: np.random.Generator) -> Floats:

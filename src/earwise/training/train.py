@@ -4,6 +4,7 @@ import logging
 import math
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from earwise.corpora.corpus import Corpus
@@ -19,8 +20,9 @@ from earwise.training import plan, sizing
 from earwise.training.catalogue import ROW_RECIPE
 from earwise.training.checkpoint import RunState
 from earwise.training.disturbed import copies_of
-from earwise.training.frames import Frames, load_frames
+from earwise.training.frames import load_frames
 from earwise.training.hardware import choose_device
+from earwise.training.keywords.material import negative_clips
 from earwise.training.loop import fit
 from earwise.training.progress import OnProgress, Progress
 from earwise.training.recipe import Recipe, changed, recipe_text
@@ -28,7 +30,7 @@ from earwise.training.results import TrainedRun, describe, write_results
 from earwise.training.run_folder import check_free, claimed, to_resume
 from earwise.training.saved_split import load_split, save_split, saved_alignments
 from earwise.training.surroundings import Surroundings
-from earwise.training.tasks import task_for
+from earwise.training.tasks import Tasks, tasks_on
 from earwise.training.warm_start import warm_start
 from earwise.workflows.answers import check_takes
 
@@ -57,6 +59,7 @@ def train(
     tier: str | None = None,
     noise: PathLike | None = None,
     rooms: PathLike | None = None,
+    negatives: PathLike | None = None,
     on_progress: OnProgress = lambda progress: None,
     started: float | None = None,
 ) -> TrainedRun:
@@ -67,6 +70,8 @@ def train(
     """
     started, folder = started or time.monotonic(), Path(out)
     task = task_named(task)
+    if negatives is not None and task != "keywords":
+        raise EarwiseError(f"--negatives is for keywords. For {task}, give noises to --noise.")
     resuming = to_resume(folder) if resume else None
     check_free(folder, resume=resume, force=force)
     chosen_device = choose_device(device)
@@ -98,32 +103,34 @@ def train(
         chosen = asked_for(recipe)
     if start_from:
         check_takes(start_from, corpus)
+    elif not resuming and getattr(chosen.network, "fixed", False):
+        raise EarwiseError("A fixed encoder must start from a model. Leave out --init none.")
     for note in corpus.notes:
         log.warning("%s", note)
     if corpus.contents == "shuffled rows" and not recipe:
         chosen = asked_for(None if resuming or start_from else ROW_RECIPE)
     chosen = sizing.suited_to_contents(chosen, corpus, disturbed=bool(noise or rooms))
-    surroundings = Surroundings(noise, rooms)
+    surroundings = Surroundings(noise, rooms, negatives)
     if resuming:
         split = load_split(resuming, corpus, surroundings)
     else:
         split = plan.choose_split(corpus, chosen, start_from)
     speeds = chosen.augment.speeds if task == "speakers" else None
     copies = copies_of(split.train, chosen.augment.copies, surroundings, speeds)
-    front_end = FrontEnd(chosen.front_end, corpus.contents)
-    train_frames, valid_frames = load_frames(
+    loaded = load_frames(
         corpus,
-        split,
+        replace(split, train=split.train + negative_clips(corpus, surroundings)),
         copies,
-        front_end,
+        FrontEnd(chosen.cached_front_end, corpus.contents),
         chosen_device,
         lambda done: on_progress(Progress("Reading", done)),
     )
-    chosen = _sized(chosen, corpus, train_frames, valid_frames, time.monotonic() - started)
-    job = task_for(chosen, corpus, train_frames, valid_frames)
+    tasks = tasks_on(chosen, corpus, *loaded, surroundings)
+    chosen = _sized(chosen, tasks, time.monotonic() - started)
+    job, front_end = tasks.of(chosen), FrontEnd(chosen.front_end, corpus.contents)
+    metadata = describe(chosen, corpus, job, front_end, tasks.train, split)
     if start_from:
-        warm_start(job, start_from, corpus)
-    metadata = describe(chosen, corpus, job, front_end, train_frames, split)
+        warm_start(job, start_from, metadata.labels)
     _announce(chosen, corpus, metadata, split.method, str(chosen_device))
 
     with claimed(folder, resume=resume, force=force) as place:
@@ -148,18 +155,16 @@ def train(
     return run
 
 
-def _sized(
-    recipe: Recipe, corpus: Corpus, train: Frames, valid: Frames, used_seconds: float
-) -> Recipe:
+def _sized(recipe: Recipe, tasks: Tasks, used_seconds: float) -> Recipe:
     budget = recipe.budget
     if not (budget.minutes or budget.epochs or budget.steps):
-        minutes = sizing.suitable_minutes(train) + round(used_seconds / 60)
+        minutes = sizing.suitable_minutes(recipe, tasks.train) + round(used_seconds / 60)
         log.info("No budget was given: taking --minutes %d for this much data.", minutes)
         recipe = changed(recipe, {"minutes": minutes})
     seconds = 60 * (recipe.budget.minutes or math.inf) - used_seconds - _FINISHING_SECONDS
     if seconds < 1:
         log.warning("Starting up used the minutes, so the model will be weak. Give it more.")
-    return sizing.sized(recipe, corpus, train, valid, seconds)
+    return sizing.sized(recipe, tasks, seconds)
 
 
 def _announce(recipe: Recipe, corpus: Corpus, metadata: Metadata, split: str, device: str) -> None:

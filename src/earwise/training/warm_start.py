@@ -2,7 +2,6 @@
 
 import logging
 
-from earwise.corpora.corpus import Corpus
 from earwise.errors import EarwiseError
 from earwise.runtime.built_in import BUILT_IN
 from earwise.runtime.model_file import ModelFile
@@ -12,9 +11,9 @@ from earwise.training.tasks import SpeechTask
 log = logging.getLogger(__name__)
 
 
-def warm_start(task: SpeechTask, init: ModelFile, corpus: Corpus) -> None:
+def warm_start(task: SpeechTask, init: ModelFile, labels: list[str]) -> None:
     earlier, weights = read_weights(init.path), task.network.state_dict()
-    same_classes = init.metadata.labels == list(corpus.classes) and all(
+    same_classes = init.metadata.labels == labels and all(
         name in earlier and earlier[name].shape == weight.shape
         for name, weight in weights.items()
         if name.startswith("head.")

@@ -8,6 +8,7 @@ from earwise.errors import EarwiseError
 from earwise.parallel import map_files
 from earwise.runtime.model_file import ModelFile, Voice
 from earwise.runtime.phone_decoder import PhoneDecoder, Run
+from earwise.runtime.spoken_word import Heard, word_in
 from earwise.runtime.stream import RunStream
 from earwise.runtime.voices import voice_of
 
@@ -36,6 +37,16 @@ def answers(
         return PhoneDecoder(model.metadata.decoding).push(scores, last=True)
 
     return map_files(answer, utterances)
+
+
+def words(
+    model: ModelFile, clips: Sequence[Utterance]
+) -> Iterator[tuple[Utterance, Heard | EarwiseError]]:
+    def heard(clip: Utterance) -> Heard:
+        assert isinstance(clip.source, Recording)
+        return word_in(model, clip.source.blocks())
+
+    return map_files(heard, clips)
 
 
 def voices(

@@ -8,12 +8,14 @@ from earwise.corpora.inventory import match_classes
 from earwise.corpora.layouts import read_corpus
 from earwise.corpora.people import read_people
 from earwise.corpora.split import saved_validation
+from earwise.corpora.words import read_words
 from earwise.errors import EarwiseError
-from earwise.evaluation.phone_metrics import PhoneScores, PhoneTally, track_of
-from earwise.evaluation.speaker_metrics import SpeakerScores
+from earwise.evaluation.findings import Scores
+from earwise.evaluation.phone_metrics import PhoneTally, track_of
 from earwise.files import PathLike
 from earwise.workflows.aligned_labels import with_labels
 from earwise.workflows.answers import answers, check_takes
+from earwise.workflows.evaluate_keywords import score_keywords
 from earwise.workflows.evaluate_speakers import score_speakers
 from earwise.workflows.model import Model, load
 
@@ -21,10 +23,18 @@ log = logging.getLogger(__name__)
 
 
 def evaluate(
-    model: PathLike | Model, data: PathLike, *, tier: str | None = None
-) -> PhoneScores | SpeakerScores:
+    model: PathLike | Model,
+    data: PathLike,
+    *,
+    tier: str | None = None,
+    negatives: PathLike | None = None,
+) -> Scores:
     """Score the run's validation split if `data` holds it, else a test part, else everything."""
     model = load(model)
+    if model.metadata.task == "keywords" or negatives is not None:
+        model.require_task("keywords")
+        corpus = read_words(data)
+        return score_keywords(model, corpus, *_part_to_score(model, corpus), negatives)
     if model.metadata.task == "speakers":
         corpus = read_people(data)
         return score_speakers(model, corpus, *_part_to_score(model, corpus))

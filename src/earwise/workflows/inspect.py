@@ -14,6 +14,7 @@ from earwise.corpora.people import read_people
 from earwise.corpora.sources import Recording
 from earwise.corpora.track import UNLABELLED, Track
 from earwise.corpora.transcripts import Transcripts
+from earwise.corpora.words import is_marked_as_words, read_words
 from earwise.errors import EarwiseError
 from earwise.files import PathLike
 from earwise.parallel import map_files
@@ -55,11 +56,13 @@ def inspect(path: PathLike, *, tier: str | None = None) -> DataSummary | Metadat
 
 
 def _read(path: Path, tier: str | None) -> Corpus:
-    """As data for phones where anything says what is said, and else for speakers."""
+    """As data for phones where anything says what is said, and else for words or speakers."""
     if path.is_file():
         return read_people(path)
     if course := course_in(path):
         return course
+    if is_marked_as_words(path):
+        return read_words(path)
     corpus, transcripts = timed_labels.read(path, tier), Transcripts()
     if corpus and (
         corpus.labelled()

@@ -1,37 +1,50 @@
-"""Labelling many files."""
+"""The models that a command is given, and labelling many files with them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
+from earwise.audio.decode import AudioFile
 from earwise.errors import EarwiseError
 from earwise.files import PathLike
 from earwise.parallel import map_files
 from earwise.timeline.timeline import Timeline
-from earwise.workflows.model import Model, load
+from earwise.workflows.model import Model, load, timeline_of
 
 
-def one_a_tier(models: Sequence[PathLike | Model]) -> list[Model]:
-    """The built-in phone model, if none is given."""
-    loaded = list(map(load, models)) or [load()]
-    for model in loaded:
+def loaded_models(
+    models: Sequence[PathLike | Model], typed: Sequence[str] = (), threshold: float | None = None
+) -> list[Model]:
+    """The built-in phone model, if nothing is given. Only keywords may have several."""
+    loaded = list(map(load, models))
+    if typed:
+        from earwise.workflows.phrases import phrases
+
+        loaded.append(phrases(*typed))
+    loaded = loaded or [load()]
+    tasks = [model.metadata.task for model in loaded]
+    for model, task in zip(loaded, tasks, strict=True):
         model.require_audio()
-        if [each.metadata.task for each in loaded].count(task := model.metadata.task) > 1:
+        if task != "keywords" and tasks.count(task) > 1:
             raise EarwiseError(
                 f"Several models would fill the {task} tier. Give one --model for it."
             )
-    return loaded
+    if threshold is None:
+        return loaded
+    if "keywords" not in tasks:
+        raise EarwiseError("--threshold is for keywords. Give a --phrase or a keyword model.")
+    return [m.with_threshold(threshold) if m.metadata.spotting else m for m in loaded]
+
+
+def speaker_model(models: Sequence[Model]) -> Model | None:
+    return next((model for model in models if model.metadata.task == "speakers"), None)
 
 
 def label_all(
-    models: Sequence[PathLike | Model], recordings: Sequence[Path], channel: int | None = None
+    models: Sequence[Model], recordings: Sequence[Path], channel: int | None = None
 ) -> Iterator[Timeline | EarwiseError]:
     """In order, on every core. A file that cannot be read gives its error and stops nothing."""
-    loaded = one_a_tier(models)
 
     def label(path: Path) -> Timeline:
-        timelines = [model.label(path, channel=channel) for model in loaded]
-        tiers = {name: tier for each in timelines for name, tier in each.tiers.items()}
-        return replace(timelines[0], tiers=tiers)
+        return timeline_of(models, speaker_model(models), AudioFile(path, channel))
 
     return (result for _, result in map_files(label, recordings))

@@ -14,7 +14,7 @@ from earwise.errors import EarwiseError
 from earwise.files import PathLike, files_below, refuse_existing, replacing
 from earwise.runtime.phone_decoder import Run
 from earwise.timeline.formats.table import as_text, delimited
-from earwise.workflows.answers import answers, check_takes, voices
+from earwise.workflows.answers import answers, check_takes, voices, words
 from earwise.workflows.model import Model, load
 
 LabelStyle = Literal["names", "integers"]
@@ -87,6 +87,8 @@ def _clip_rows(model: Model, root: Path) -> Iterator[str]:
     corpus = Corpus("clips", root, (), clips)
     if model.metadata.task == "speakers":
         rows = ((c, model.answer_to(voice)) for c, voice in _every(voices(model, corpus, clips)))
+    elif spotting := model.metadata.spotting:
+        rows = ((c, w.answer(model.labels, spotting)) for c, w in _every(words(model, clips)))
     else:
         rows = ((c, _phones(model, runs)) for c, runs in _every(answers(model, corpus, clips)))
     for clip, (label, score) in rows:

@@ -21,5 +21,5 @@ def read(path: Path) -> list[Segment]:
 
 def render(timeline: Timeline) -> str:
     return "".join(
-        f"{s.start:.6f}\t{s.end:.6f}\t{' '.join(s.label.split())}\n" for s in timeline.finest_tier
+        f"{s.start:.6f}\t{s.end:.6f}\t{' '.join(s.label.split())}\n" for s in timeline.main_tier
     )

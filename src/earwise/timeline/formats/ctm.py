@@ -29,5 +29,5 @@ def render(timeline: Timeline) -> str:
     name = field(timeline.name)
     return "".join(
         f"{name} 1 {s.start:.3f} {s.end - s.start:.3f} {field(s.label)} {s.score:.4f}\n"
-        for s in timeline.finest_tier
+        for s in timeline.main_tier
     )

@@ -21,7 +21,8 @@ def segment_lines(timeline: Timeline) -> str:
 
 
 def _fields(s: Segment) -> dict[str, object]:
-    return {"start": s.start, "end": s.end, "label": s.label, "score": round(s.score, 4)}
+    fields = {"start": s.start, "end": s.end, "label": s.label, "score": round(s.score, 4)}
+    return fields if s.speaker is None else fields | {"speaker": s.speaker}
 
 
 def _line(document: dict[str, object]) -> str:

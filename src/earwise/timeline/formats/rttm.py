@@ -10,6 +10,6 @@ def render(timeline: Timeline) -> str:
     return "".join(
         f"SPEAKER {name} 1 {s.start:.3f} {s.end - s.start:.3f} <NA> <NA> {field(s.label)} "
         f"{s.score:.4f} <NA>\n"
-        for s in timeline.tiers.get("speakers", timeline.finest_tier)
+        for s in timeline.tiers.get("speakers", timeline.main_tier)
         if s.label != SILENCE or "speakers" in timeline.tiers
     )

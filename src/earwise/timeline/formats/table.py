@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from earwise.timeline.timeline import Timeline
 
@@ -20,12 +20,19 @@ def delimited(rows: Iterable[Sequence[object]], delimiter: str = ",") -> str:
     return text.getvalue()
 
 
-HEADER = delimited([("file", "tier", "start", "end", "label", "score")], "\t")
+def header(tiers: Collection[str]) -> str:
+    columns = "file", "tier", "start", "end", "label", "score"
+    return delimited([(*columns, *["speaker"] * _names_speakers(tiers))], "\t")
+
+
+def _names_speakers(tiers: Collection[str]) -> bool:
+    return "keywords" in tiers and "speakers" in tiers
 
 
 def segment_lines(timeline: Timeline) -> str:
     rows = (
         (timeline.file, tier, f"{s.start:.2f}", f"{s.end:.2f}", s.label, f"{s.score:.2f}")
+        + (s.speaker or "",) * _names_speakers(timeline.tiers)
         for tier, segments in timeline.tiers.items()
         for s in segments
     )
@@ -33,4 +40,4 @@ def segment_lines(timeline: Timeline) -> str:
 
 
 def render(timeline: Timeline) -> str:
-    return HEADER + segment_lines(timeline)
+    return header(timeline.tiers) + segment_lines(timeline)

@@ -34,13 +34,25 @@ def read(path: Path, tier: str | None = None) -> list[Segment]:
     return [Segment(start, end, label) for start, end, label in chosen[0].entries]
 
 
+def _intervals(segments: list[Segment]) -> list[tuple[float, float, str]]:
+    """Two models' keywords may overlap, and Praat's intervals may not."""
+    intervals = [(0.0, 0.0, "")]
+    for segment in segments:
+        start, end, label = intervals[-1]
+        if segment.end > end:
+            intervals.append((max(end, segment.start), segment.end, segment.label))
+        else:
+            intervals[-1] = start, end, f"{label}, {segment.label}"
+    return intervals[1:]
+
+
 def render(timeline: Timeline) -> str:
     span = {"xmin": 0.0, "xmax": timeline.duration}
     tiers = [
         {
             "class": "IntervalTier",
             "name": name,
-            "entries": [(s.start, s.end, s.label) for s in segments],
+            "entries": _intervals(segments),
             **span,
         }
         for name, segments in timeline.tiers.items()
