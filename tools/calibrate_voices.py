@@ -25,7 +25,7 @@ THRESHOLDS = np.linspace(0, 1, 201)
 
 
 def embedded(model: earwise.Model, table: str) -> tuple[np.ndarray, list[np.ndarray], np.ndarray]:
-    """For each chapter: a voiceprint, its probes, and its reader's number."""
+    """For each chapter: a voiceprint, its probes of 3 s and of 1 s, and its reader's number."""
     chapters = defaultdict(list)
     for clip in read_people(table).utterances:
         chapters[clip.speaker, clip.source.path.stem.split("-")[1]].append(clip.source)
@@ -39,7 +39,8 @@ def embedded(model: earwise.Model, table: str) -> tuple[np.ndarray, list[np.ndar
         ]
         if len(whole) >= TAKES:
             prints.append(voiceprint([take_of(model, each, reader) for each in recordings[:TAKES]]))
-            probes.append(np.stack([model.embed(clip) for clip in whole[:PROBES_A_CHAPTER]]))
+            pairs = ((clip, clip[:SAMPLE_RATE]) for clip in whole[:PROBES_A_CHAPTER])
+            probes.append(np.array([list(map(model.embed, pair)) for pair in pairs]))
             readers.append(reader)
     return np.stack(prints), probes, np.unique(readers, return_inverse=True)[1]
 
@@ -73,7 +74,7 @@ def open_set(
 def main(model_name: str, table: str, out: str) -> None:
     model = earwise.load(model_name)
     prints, by_chapter, readers = embedded(model, table)
-    probes = np.concatenate(by_chapter)
+    probes, short_probes = np.concatenate(by_chapter).swapaxes(0, 1)
     chapters = np.repeat(np.arange(len(prints)), list(map(len, by_chapter)))
     scores, owners = probes @ prints.T, readers[chapters, None]
     _, rate = equal_error(scores, owners == readers, chapters[:, None] != np.arange(len(prints)))
@@ -86,11 +87,14 @@ def main(model_name: str, table: str, out: str) -> None:
     same = readers[:, None] == readers
     alike = prints @ prints.T
     twins = (alike[~same].max() + np.median(alike[same & ~np.eye(len(same), dtype=bool)])) / 2
-    fitted = between_clips, for_one, rise, errors[-1][1, best[-1]], twins
+    short = [open_set(short_probes @ prints.T, chapters, readers, n).mean(0) for n in GROUP_SIZES]
+    fall = np.mean(THRESHOLDS[best] - THRESHOLDS[np.argmin(short, axis=1)])
+    fitted = between_clips, for_one, rise, errors[-1][1, best[-1]], twins, fall
     calibration = Calibration(*(round(float(value), 3) for value in fitted))
     write_people(Path(out), model, calibration, {})
     print(f"{len(probes)} probes. Equal error rate {rate:.4f}; open-set error", end=" ")
-    print(f"{errors[-1].mean(axis=0).min():.4f} among {GROUP_SIZES[-1]} people. {calibration}")
+    print(f"{errors[-1].mean(axis=0).min():.4f} among {GROUP_SIZES[-1]} people,", end=" ")
+    print(f"and {short[-1].min():.4f} for 1 s. {calibration}")
 
 
 if __name__ == "__main__":

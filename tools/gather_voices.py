@@ -13,7 +13,7 @@ from collections import defaultdict
 from pathlib import Path
 
 HELD_OUT_READERS, LEAST_HELD_OUT_CHAPTERS = 16, 3
-MOST_CLIPS_A_READER, MOST_NOISES = 20, 60
+MOST_CLIPS_A_READER, MOST_NOISES = 40, 60
 Voices = dict[str, list[Path]]
 
 
@@ -27,8 +27,8 @@ def readers(data: Path) -> Voices:
 
 
 def others(data: Path) -> Voices:
-    lists = (path.read_text().split() for path in data.glob("commands/*_list.txt"))
-    held_out = {Path(name).name.split("_")[0] for names in lists for name in names}
+    test_clips = (data / "commands/testing_list.txt").read_text().split()
+    held_out = {Path(name).name.split("_")[0] for name in test_clips}
     voices = defaultdict(list)
     for path in sorted(data.glob("commands/[a-z]*/*.wav")):
         if (speaker := path.name.split("_")[0]) not in held_out:

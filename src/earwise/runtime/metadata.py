@@ -52,6 +52,8 @@ class Calibration(Struct, frozen=True):
     strangers_accepted: float
     twin_threshold: float
     """Between two enrolled people."""
+    short_fall: float = 0.0
+    """Of the threshold, from a clip of 3 s to one of 1 s."""
 
 
 class Enrolment(Struct, frozen=True):

@@ -92,6 +92,10 @@ class EventPicker:
                 self._peak = _Peak(best[step], int(leads[:, step].argmax()), first + step + 1)
         return events + self._settled(self._seen)
 
+    @property
+    def holds_peak(self) -> bool:
+        return self._peak is not None
+
     def flush(self) -> list[Run]:
         return self._settled(math.inf)
 
@@ -127,7 +131,7 @@ class KeywordStream:
 
     def push(self, samples: Floats, least_samples: int = _LEAST_CALL_SAMPLES) -> list[Run]:
         self._waiting = np.concatenate([self._waiting, samples])
-        if len(self._waiting) < least_samples:
+        if len(self._waiting) < least_samples and not self._picker.holds_peak:
             return []
         samples, self._waiting = self._waiting, self._waiting[:0]
         return self._events(self._scorer.push(samples))

@@ -12,6 +12,7 @@ from earwise.runtime.phone_decoder import PhoneDecoder, Run
 from earwise.runtime.scorers import scorer_for
 from earwise.runtime.spotter import KeywordStream
 from earwise.runtime.turns import TurnStream
+from earwise.runtime.voices import speaker_of_keyword
 from earwise.timeline.segment import Segment
 from earwise.units import FRAME_RATE, SAMPLE_RATE, Floats, Seconds
 
@@ -96,8 +97,7 @@ class TierStream:
         forgotten = self._heard_samples - len(self._recent)
         start, end = (round(time * SAMPLE_RATE) - forgotten for time in (event.start, event.end))
         sound = self._recent[max(0, start - _MARGIN_SAMPLES) : end + _MARGIN_SAMPLES]
-        person = int(self._voices.voice(samples=sound).scores.argmax())
-        return replace(event, speaker=self._voices.metadata.labels[person])
+        return replace(event, speaker=speaker_of_keyword(self._voices, sound))
 
 
 class Stream:

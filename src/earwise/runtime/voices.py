@@ -7,12 +7,22 @@ import numpy as np
 from earwise.audio.windows import windows
 from earwise.errors import EarwiseError
 from earwise.runtime.model_file import ModelFile, Voice
-from earwise.units import Floats
+from earwise.units import SAMPLE_RATE, Floats
 
 
 def unit(vectors: Floats) -> Floats:
     scaled: Floats = vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-12)
     return scaled
+
+
+def speaker_of_keyword(model: ModelFile, samples: Floats) -> str:
+    """A short clip is less like anyone than the 3 s that the threshold was fitted on."""
+    scores, metadata = model.voice(samples=samples).scores.copy(), model.metadata
+    if metadata.enrolment:
+        shortness = np.interp(len(samples) / SAMPLE_RATE, [1, 3], [1, 0])
+        fall = shortness * metadata.enrolment.calibration.short_fall
+        scores[-1] -= metadata.recipe["network"]["scale"] * fall
+    return metadata.labels[int(scores.argmax())]
 
 
 def voice_of(model: ModelFile, blocks: Iterable[Floats]) -> Voice:

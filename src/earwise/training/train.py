@@ -38,6 +38,7 @@ log = logging.getLogger(__name__)
 
 # Export, the report and leaving Python.
 _FINISHING_SECONDS = 2.5
+_CALIBRATING_SECONDS = 1.5
 
 
 def train(
@@ -144,7 +145,7 @@ def train(
             place,
             resume=bool(resuming),
             started=started,
-            reserved_seconds=_FINISHING_SECONDS,
+            reserved_seconds=_FINISHING_SECONDS + _CALIBRATING_SECONDS * (task == "keywords"),
             on_step=lambda state: on_progress(_progress(state)),
         )
         scores = write_results(place, folder.resolve().name, metadata, job, front_end, outcome)

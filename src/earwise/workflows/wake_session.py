@@ -24,7 +24,7 @@ from earwise.workflows.model import Model
 log = logging.getLogger(__name__)
 
 # Sound is gathered this far before a thread is given it, and a thread takes no more at once.
-_LEAST_SECONDS, _MOST_SECONDS = 0.09, 2.0
+_LEAST_SECONDS, _MOST_SECONDS = 0.06, 2.0
 _Data = TypeVar("_Data")
 
 
