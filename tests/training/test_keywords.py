@@ -138,6 +138,11 @@ def test_what_cannot_be_trained_says_why(words, tmp_path):
     with pytest.raises(EarwiseError, match="is a model for speakers"):
         earwise.train("keywords", data, out, init="voices")
     (tmp_path / "talk").mkdir()
+    for number, length in enumerate([1, 16_000, 32_000]):
+        hiss = np.random.default_rng(0).standard_normal(length) * 0.01 * (number - 1)
+        soundfile.write(tmp_path / f"talk/{number}.wav", hiss, 16_000)
+    with pytest.raises(EarwiseError, match="None of the recordings"):
+        earwise.train("keywords", tmp_path / "talk", out)
     for number in range(3):
         talk = np.tile(sound(DEMO / f"test/slt/slt-test-0{number}.opus"), 3)
         soundfile.write(tmp_path / f"talk/{number}.wav", talk, 16_000)

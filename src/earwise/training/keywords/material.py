@@ -1,5 +1,6 @@
 """What a keyword run learns from, worked out once for all the networks that are tried."""
 
+import logging
 from dataclasses import replace
 from functools import cached_property
 
@@ -7,6 +8,7 @@ import numpy as np
 import torch
 
 from earwise.corpora.corpus import Corpus, Utterance
+from earwise.corpora.faults import some_of
 from earwise.corpora.track import Track
 from earwise.corpora.words import NOT_WORDS
 from earwise.errors import EarwiseError
@@ -16,7 +18,9 @@ from earwise.training.keywords.background import Background, read_background
 from earwise.training.keywords.extents import speech_extents
 from earwise.training.keywords.sayings import Sayings
 from earwise.training.surroundings import Surroundings
-from earwise.units import FRAME_RATE
+from earwise.units import FRAME_RATE, Integers
+
+log = logging.getLogger(__name__)
 
 _LONGEST_WORD_FRAMES = 4 * FRAME_RATE
 _LEAST_HELD_OUT_FRAMES, _PIECE_FRAMES = 1_800 * FRAME_RATE, 30 * FRAME_RATE
@@ -26,6 +30,15 @@ def negative_clips(corpus: Corpus, surroundings: Surroundings) -> list[Utterance
     """Their class comes after the corpus's own."""
     track = Track.throughout(len(corpus.classes))
     return [Utterance(str(each.path), each, track=track) for each in surroundings.negatives]
+
+
+def _spoken(takes: Frames) -> tuple[Frames, Integers]:
+    """With their extents. A silent take would teach that silence is the word."""
+    extents = speech_extents(takes)
+    is_silent = extents[:, 1] == 0
+    if silent := [clip.name for clip in takes.only(is_silent).utterances]:
+        log.warning("Recordings with no speech, left out: %s.", some_of(silent))
+    return takes.only(~is_silent), extents[~is_silent]
 
 
 class Material:
@@ -38,8 +51,7 @@ class Material:
         if len(self.words) == 1 and UNKNOWN not in self.labels:
             self.labels.insert(1, UNKNOWN)
         self.train = loaded.only(loaded.first_targets < len(corpus.classes))
-        self.takes = loaded.only(loaded.first_targets < len(self.words))
-        self.extents = speech_extents(self.takes)
+        self.takes, self.extents = _spoken(loaded.only(loaded.first_targets < len(self.words)))
         spans, said = np.diff(self.extents)[:, 0], self.takes.first_targets
         self.word_frames = [self._usual(w, spans[said == n]) for n, w in enumerate(self.words)]
         self.longest_frames = int(min(np.quantile(spans, 0.9), 1.5 * max(self.word_frames)))
