@@ -9,6 +9,7 @@ from earwise.corpora.clips import corpus_of_clips
 from earwise.corpora.corpus import Corpus
 from earwise.corpora.faults import some_of
 from earwise.corpora.layouts import course_in, refuse_pooling
+from earwise.corpora.sources import resolved
 from earwise.corpora.table_rows import SUFFIXES
 from earwise.errors import EarwiseError
 from earwise.files import PathLike, files_below
@@ -42,11 +43,7 @@ def pooled_people(corpora: Sequence[Corpus]) -> Corpus:
     if not others:
         return first
     refuse_pooling(corpora)
-    clips = {
-        replace(clip.source, path=clip.source.path.resolve()): clip
-        for corpus in corpora
-        for clip in corpus.utterances
-    }
+    clips = {resolved(clip.source): clip for corpus in corpora for clip in corpus.utterances}
     faults = (fault for corpus in corpora for fault in corpus.faults)
     return corpus_of_clips(first.layout, first.root, list(clips.values()), faults)
 

@@ -3,7 +3,7 @@
 import io
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -67,6 +67,11 @@ Source = Recording | FeatureFile
 
 _REMEDY = "Unpack or download it again."
 _NPY_PREFIX_BYTES = 12
+
+
+def resolved(source: Source) -> Source:
+    """The same for every path that leads to its file."""
+    return replace(source, path=source.path.resolve())
 
 
 def load_array(path: Path, *, mapped: bool = False) -> np.ndarray:

@@ -10,7 +10,7 @@ from pathlib import Path
 from earwise.corpora.clips import class_of
 from earwise.corpora.corpus import Corpus, Utterance
 from earwise.errors import EarwiseError
-from earwise.timeline.segment import NO_SPEECH, UNKNOWN
+from earwise.timeline.segment import NOT_WORDS
 
 DEFAULT_VALID_SHARE = 0.1
 # With few speakers, holding one out would cost more data than this.
@@ -69,7 +69,7 @@ def split_words(corpus: Corpus, valid_share: float | None = None) -> Split:
     if valid_share is None and corpus.labelled("valid"):
         return split_corpus(corpus)
     clips = corpus.labelled("train", "valid")
-    spoken = [clip for clip in clips if class_of(clip, corpus) not in (UNKNOWN, NO_SPEECH)]
+    spoken = [clip for clip in clips if class_of(clip, corpus) not in NOT_WORDS]
     if valid_share is None and len(spoken) < _LEAST_TAKES_TO_SPLIT:
         return Split(clips, [], "too few to hold any out")
     if all(clip.speaker for clip in spoken):

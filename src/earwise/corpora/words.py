@@ -19,14 +19,13 @@ from earwise.corpora.corpus import Corpus, Part, Utterance
 from earwise.corpora.faults import some_of
 from earwise.corpora.layouts import course_in
 from earwise.corpora.parts import root_part
-from earwise.corpora.sources import Source
+from earwise.corpora.sources import resolved
 from earwise.corpora.table_rows import SUFFIXES
 from earwise.corpora.track import Track
 from earwise.errors import EarwiseError
 from earwise.files import PathLike, files_below, read_lines
-from earwise.timeline.segment import NO_SPEECH, UNKNOWN
+from earwise.timeline.segment import NO_SPEECH, NOT_WORDS, UNKNOWN
 
-NOT_WORDS = UNKNOWN, NO_SPEECH
 _LISTS: dict[str, Part] = {"validation_list.txt": "valid", "testing_list.txt": "test"}
 _LEAST_TAKES = 3
 
@@ -81,7 +80,7 @@ def words_to_learn(corpora: Sequence[Corpus]) -> Corpus:
     """Several folders as one, each clip once. The words come first among the classes."""
     first = corpora[0]
     found: dict[object, tuple[Utterance, str | None]] = {
-        _resolved(clip.source) if corpora[1:] else clip.source: (clip, class_of(clip, corpus))
+        resolved(clip.source) if corpora[1:] else clip.source: (clip, class_of(clip, corpus))
         for corpus in corpora
         for clip in corpus.labelled()
     }
@@ -108,10 +107,6 @@ def words_to_learn(corpora: Sequence[Corpus]) -> Corpus:
     notes = [note for each in corpora for note in each.notes]
     notes += [f"Classes in no training part, left out: {some_of(others)}."] * bool(others)
     return replace(corpus, classes=classes, utterances=kept, notes=notes)
-
-
-def _resolved(source: Source) -> Source:
-    return replace(source, path=source.path.resolve())
 
 
 def _nothing_to_learn(root: Path) -> EarwiseError:

@@ -15,7 +15,7 @@ from earwise.runtime.metadata import Spotting
 from earwise.runtime.phone_decoder import Run
 from earwise.runtime.spoken_word import Heard
 from earwise.runtime.spotter import leads_of, score_of
-from earwise.timeline.segment import NO_SPEECH, UNKNOWN
+from earwise.timeline.segment import NOT_WORDS, UNKNOWN
 from earwise.units import FRAME_RATE, Seconds
 
 LOWEST_THRESHOLD = 1e-5
@@ -70,7 +70,7 @@ class KeywordTally:
     def add_clip(self, clip: Utterance, truth: str, heard: Heard) -> None:
         answer, score = heard.answer(self._labels, self._spotting)
         leads = leads_of(heard.fits, self._spotting)
-        if is_word := truth not in (UNKNOWN, NO_SPEECH):
+        if is_word := truth not in NOT_WORDS:
             score = score_of(leads[word := self._labels.index(truth)])
             self._found.append(score if leads.argmax() == word else -1)
         elif truth not in self._labels:  # the model has one answer for both

@@ -6,6 +6,7 @@ from earwise.units import Seconds
 
 SILENCE = "SIL"
 UNKNOWN, NO_SPEECH = "_unknown_", "_silence_"
+NOT_WORDS = UNKNOWN, NO_SPEECH
 
 
 @dataclass(frozen=True, slots=True)

@@ -33,7 +33,7 @@ def tasks_on(
     if recipe.task != "keywords":
         kind = PhoneTask if recipe.task == "phones" else SpeakerTask
         return Tasks(lambda sized: kind(sized, corpus, train, valid), train)
-    material = Material(corpus, train, valid, surroundings)
+    material = Material(corpus, train, valid)
     if not isinstance(network := recipe.network, KeywordConvSettings):
         frames = word_frames(material)
         return Tasks(lambda sized: DeepKwsTask(sized, material, frames), material.train)

@@ -6,7 +6,7 @@ from itertools import product
 from typing import NamedTuple
 
 from earwise.errors import EarwiseError
-from earwise.timeline.segment import NO_SPEECH, SILENCE, UNKNOWN
+from earwise.timeline.segment import NOT_WORDS, SILENCE
 from earwise.words.dictionaries import Phones
 from earwise.words.pronounce import Pronouncer, words_of
 
@@ -34,7 +34,7 @@ def phrase_of(text: str, inventory: list[str]) -> Phrase:
             words.append([_typed(piece, text, inventory)])
         else:
             words += [_ways(word, text) for word in words_of(piece)]
-    if not words or not name or name in (UNKNOWN, NO_SPEECH):
+    if not words or not name or name in NOT_WORDS:
         raise EarwiseError(f"The phrase {text!r} needs a name and words. Write as in {_EXAMPLE}.")
     if sum(len(ways[0]) for ways in words) > _MOST_PHONES:
         raise _too_long(name)

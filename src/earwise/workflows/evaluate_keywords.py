@@ -7,14 +7,13 @@ from earwise.audio.decode import AudioFile
 from earwise.corpora.clips import class_of, identity
 from earwise.corpora.corpus import Corpus, Utterance
 from earwise.corpora.faults import skip_or_stop, some_of
-from earwise.corpora.words import NOT_WORDS
 from earwise.errors import EarwiseError
 from earwise.evaluation.keyword_metrics import LOWEST_THRESHOLD, KeywordScores, KeywordTally
 from earwise.files import PathLike
 from earwise.parallel import map_files
 from earwise.runtime.phone_decoder import Run
 from earwise.runtime.spotter import KeywordStream
-from earwise.timeline.segment import UNKNOWN
+from earwise.timeline.segment import NOT_WORDS, UNKNOWN
 from earwise.units import Seconds
 from earwise.workflows.answers import words
 from earwise.workflows.model import Model

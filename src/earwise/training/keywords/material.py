@@ -10,9 +10,8 @@ import torch
 from earwise.corpora.corpus import Corpus, Utterance
 from earwise.corpora.faults import some_of
 from earwise.corpora.track import Track
-from earwise.corpora.words import NOT_WORDS
 from earwise.errors import EarwiseError
-from earwise.timeline.segment import NO_SPEECH, UNKNOWN
+from earwise.timeline.segment import NO_SPEECH, NOT_WORDS, UNKNOWN
 from earwise.training.frames import Frames
 from earwise.training.keywords.background import Background, read_background
 from earwise.training.keywords.extents import speech_extents
@@ -42,10 +41,8 @@ def _spoken(takes: Frames) -> tuple[Frames, Integers]:
 
 
 class Material:
-    def __init__(
-        self, corpus: Corpus, loaded: Frames, valid: Frames, surroundings: Surroundings
-    ) -> None:
-        self.classes, self.surroundings, self.valid = corpus.classes, surroundings, valid
+    def __init__(self, corpus: Corpus, loaded: Frames, valid: Frames) -> None:
+        self.classes, self.valid = corpus.classes, valid
         self.words = [name for name in corpus.classes if name not in NOT_WORDS]
         self.labels = [*corpus.classes]
         if len(self.words) == 1 and UNKNOWN not in self.labels:
