@@ -18,7 +18,9 @@ _LIVE_MEMORY_FRAMES, _LIVE_LOUDNESS_EXPONENT, _LIVE_FLOOR = 300, 1 / 3, -14.0
 
 
 class FrontEndSettings(Settings, frozen=True):
-    kind: Literal["log-mel", "live-log-mel", "level-log-mel", "mfcc", "libriphone"] = "log-mel"
+    kind: Literal[
+        "log-mel", "level-log-mel", "live-log-mel", "live-level-log-mel", "mfcc", "libriphone"
+    ] = "log-mel"
     bands: Annotated[int, Meta(ge=8, le=128)] = 40
     coefficients: Size = 13
     normalise: bool = True
@@ -27,8 +29,16 @@ class FrontEndSettings(Settings, frozen=True):
     def __post_init__(self) -> None:
         if self.kind == "mfcc" and self.coefficients > self.bands:
             raise ValueError("there cannot be more coefficients than bands")
-        if self.kind == "live-log-mel" and not self.normalise:
-            raise ValueError("live-log-mel always normalises")
+        if self.is_live and not self.normalise:
+            raise ValueError(f"{self.kind} always normalises")
+
+    @property
+    def is_live(self) -> bool:
+        return self.kind.startswith("live-")
+
+    @property
+    def keeps_colour(self) -> bool:
+        return self.kind.endswith("level-log-mel")
 
 
 class LogMel(nn.Module):
@@ -56,20 +66,24 @@ class LogMel(nn.Module):
 
 
 class LiveLogMel(nn.Module):
-    """Normalises by the last few seconds alone, weighted towards speech."""
+    """Normalises by the last few seconds alone, weighted towards speech.
 
-    def __init__(self, bands: int) -> None:
+    The mean spectrum of one short word is its vowel, so a network for such words keeps the colour.
+    """
+
+    def __init__(self, bands: int, keeps_colour: bool = False) -> None:
         super().__init__()
         self.mel_power, self.state_size = MelPower(bands), 1 + bands
+        self._keeps_colour = keeps_colour
 
     def forward(self, samples: Tensor) -> Tensor:
         return self.advance(samples, samples.new_zeros(self.state_size))[0]
 
     def advance(self, samples: Tensor, sums: Tensor) -> tuple[Tensor, Tensor]:
-        return live_normalised(self.mel_power(samples), sums)
+        return live_normalised(self.mel_power(samples), sums, self._keeps_colour)
 
 
-def live_normalised(power: Tensor, sums: Tensor) -> tuple[Tensor, Tensor]:
+def live_normalised(power: Tensor, sums: Tensor, keeps_colour: bool) -> tuple[Tensor, Tensor]:
     """`sums` holds the fading total of the weights, then those of the weighted bands."""
     power = power + LEAST_POWER**2
     loudness = power.mean(dim=-1, keepdim=True)
@@ -78,7 +92,8 @@ def live_normalised(power: Tensor, sums: Tensor) -> tuple[Tensor, Tensor]:
     growth = (torch.ones_like(loudness).cumsum(dim=-2) / _LIVE_MEMORY_FRAMES).exp()
     weights = growth * loudness**_LIVE_LOUDNESS_EXPONENT
     totals = sums + torch.cat([weights, weights * logs], dim=-1).cumsum(dim=-2)
-    normalised = logs - totals[..., 1:] / totals[..., :1]
+    means = totals[..., 1:] / totals[..., :1]
+    normalised = logs - (means.mean(dim=-1, keepdim=True) if keeps_colour else means)
     return normalised.clamp(min=_LIVE_FLOOR), totals[..., -1, :] / growth[..., -1, :]
 
 
@@ -128,17 +143,16 @@ class FrontEnd(nn.Module):
     def __init__(self, settings: FrontEndSettings, contents: Contents) -> None:
         super().__init__()
         self.settings = settings
-        keeps_colour = settings.kind == "level-log-mel"
+        bands, keeps_colour = settings.bands, settings.keeps_colour
         self._centre = settings.normalise and contents == "stored features" and not keeps_colour
         self.extract: nn.Module | None = None
         if contents in ("audio", "libriphone features"):
             self.extract = {
-                "log-mel": lambda: LogMel(settings.bands, settings.normalise),
-                "live-log-mel": lambda: LiveLogMel(settings.bands),
-                "level-log-mel": lambda: LogMel(settings.bands, settings.normalise, True),
-                "mfcc": lambda: Mfcc(settings.bands, settings.coefficients, settings.normalise),
+                "log-mel": lambda: LogMel(bands, settings.normalise, keeps_colour),
+                "live-log-mel": lambda: LiveLogMel(bands, keeps_colour),
+                "mfcc": lambda: Mfcc(bands, settings.coefficients, settings.normalise),
                 "libriphone": Libriphone,
-            }[settings.kind if contents == "audio" else "libriphone"]()
+            }[settings.kind.replace("level-", "") if contents == "audio" else "libriphone"]()
 
     def forward(self, features: Tensor) -> Tensor:
         """Extracted or stored (frames, width) features, as the network takes them."""

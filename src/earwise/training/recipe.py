@@ -32,7 +32,6 @@ from earwise.training.catalogue import built_in_recipes
 from earwise.training.settings import LoopSettings
 
 Tables = dict[str, Any]
-_LIVE = "live-log-mel", None
 PhoneSettings = GatedConvSettings | CausalConvSettings | MlpSettings | BiLstmSettings
 SpeakerSettings = VoiceConvSettings | ConformerSettings | TransformerSettings
 KeywordSettings = KeywordConvSettings | DeepKwsSettings
@@ -63,8 +62,8 @@ class Recipe(LoopSettings, frozen=True):
     def __post_init__(self) -> None:
         if self.augment.speeds and not isinstance(self.network, MarginSettings):
             raise ValueError("augment.speeds needs a speaker network that has a margin")
-        if self.task == "keywords" and (self.front_end.kind, self.front_end.columns) != _LIVE:
-            raise ValueError("keywords need the front end live-log-mel, with all its columns")
+        if self.task == "keywords" and (not self.front_end.is_live or self.front_end.columns):
+            raise ValueError("keywords need a live front end, with all its columns")
 
     @property
     def task(self) -> TaskName:

@@ -35,12 +35,15 @@ def tasks_on(
         return Tasks(lambda sized: kind(sized, corpus, train, valid), train)
     material = Material(corpus, train, valid)
     if not isinstance(network := recipe.network, KeywordConvSettings):
-        frames = word_frames(material)
+        frames = word_frames(material, recipe.front_end)
         return Tasks(lambda sized: DeepKwsTask(sized, material, frames), material.train)
     least = round(_SLOWEST_SHARE * material.longest_frames) + _LEAD_FRAMES + network.ahead
     length = max(least + 3 * network.stride, recipe.batches.slice_frames or 0)
     scene = {"slice_frames": length - length % network.stride}
-    acoustics = Acoustics(surroundings, [material.quiet, material.negatives], scene["slice_frames"])
+    noises = [material.quiet, material.negatives]
+    acoustics = Acoustics(
+        surroundings, noises, scene["slice_frames"], recipe.front_end.keeps_colour
+    )
     return Tasks(
         lambda sized: ChainTask(changed(sized, scene), material, acoustics), material.train
     )

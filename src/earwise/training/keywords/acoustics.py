@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from earwise.networks.front_ends import FLOOR_BELOW_SPEECH, live_normalised
+from earwise.networks.front_ends import FLOOR_BELOW_SPEECH, FrontEndSettings, live_normalised
 from earwise.networks.kaldi import MelPower
 from earwise.training.frames import Frames
 from earwise.training.hardware import sent
@@ -26,10 +26,11 @@ def power_of(features: Tensor) -> Tensor:
     return (features.exp() - FLOOR_BELOW_SPEECH).clamp(min=0)
 
 
-def as_streamed(features: Tensor) -> Tensor:
+def as_streamed(features: Tensor, front_end: FrontEndSettings) -> Tensor:
     """Level-log-mel features, as a stream that begins with them would have them."""
     power = power_of(features)
-    return live_normalised(power, power.new_zeros(*power.shape[:-2], 1, 1 + power.shape[-1]))[0]
+    fresh = power.new_zeros(*power.shape[:-2], 1, 1 + power.shape[-1])
+    return live_normalised(power, fresh, front_end.keeps_colour)[0]
 
 
 def chosen(share: float, count: int) -> Tensor:
@@ -43,7 +44,10 @@ def gains(decibels_below: tuple[float, float], count: int) -> Tensor:
 class Acoustics:
     """`own` holds the user's recordings of no keyword, which serve as noises too."""
 
-    def __init__(self, surroundings: Surroundings, own: list[Frames], frames: int) -> None:
+    def __init__(
+        self, surroundings: Surroundings, own: list[Frames], frames: int, keeps_colour: bool
+    ) -> None:
+        self._keeps_colour = keeps_colour
         chance, mel_power = np.random.default_rng(0), MelPower(own[0].width)
         samples, self._device = (frames - 1) * HOP_SAMPLES + FRAME_SAMPLES, own[0].device
         makers = household_noise, surroundings.noise if surroundings.has_noises else household_noise
@@ -77,7 +81,7 @@ class Acoustics:
         faint = ~chosen(_DIGITAL_SILENCE_SHARE, count) * gains(_HISS_DECIBELS_BELOW, count)
         noise = level * (noise * self._sent(loud) + flutter * self._sent(faint))
         power = power + noise
-        return live_normalised(power, self._pasts(power, noise))[0]
+        return live_normalised(power, self._pasts(power, noise), self._keeps_colour)[0]
 
     def _pasts(self, power: Tensor, noise: Tensor) -> Tensor:
         """The front end's state: fresh, or after the noise alone, or after another's speech."""
@@ -85,7 +89,7 @@ class Acoustics:
         past = noise[:, ::_PAST_STRIDE].where(
             self._sent(chosen(0.6, count)), power[:, ::_PAST_STRIDE].roll(1, 0)
         )
-        _, sums = live_normalised(past, past.new_zeros(count, 1, 1 + bands))
+        _, sums = live_normalised(past, past.new_zeros(count, 1, 1 + bands), self._keeps_colour)
         lengths = chosen(0.6, count) * torch.rand(count, 1, 1) * _PAST_STRIDE * _MOST_PASTS
         return sums[:, None] * self._sent(lengths)
 

@@ -50,7 +50,8 @@ class ChainTask(KeywordTask):
         self.network, self._chains = network.to(self._device), Chains(learnt_chains(states))
         self._states = torch.tensor(states, device=self._device)
         sample = material.takes.sample(10_000)
-        features = torch.cat([as_streamed(each).flatten(0, 1) for _, each, _ in sample.by_length()])
+        streamed = (as_streamed(each, recipe.front_end) for _, each, _ in sample.by_length())
+        features = torch.cat([each.flatten(0, 1) for each in streamed])
         network.mean.copy_(features.mean(dim=0))
         network.deviation.copy_(features.std(dim=0, correction=0).clamp(min=1))
         self._augmenter = Augmenter(

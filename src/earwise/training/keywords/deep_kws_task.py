@@ -12,6 +12,7 @@ from earwise.corpora.corpus import Utterance
 from earwise.corpora.sources import Recording
 from earwise.errors import EarwiseError
 from earwise.networks.deep_kws import DeepKws
+from earwise.networks.front_ends import FrontEndSettings
 from earwise.parallel import map_files
 from earwise.runtime.built_in import ENGLISH
 from earwise.runtime.metadata import Spotting
@@ -33,7 +34,7 @@ def _parts_of(phrase: str) -> list[str]:
     return words_of(phrase.replace("_", " ").replace("-", " ")) or [phrase]
 
 
-def word_frames(material: Material) -> Frames:
+def word_frames(material: Material, front_end: FrontEndSettings) -> Frames:
     """All the material, as a stream has it, with a class a frame."""
     phrases = list(map(_parts_of, material.words))
     firsts = np.cumsum([0, *map(len, phrases)])
@@ -49,7 +50,7 @@ def word_frames(material: Material) -> Frames:
 
     groups = takes, material.unknown, material.quiet, material.negatives
     features = [
-        as_streamed(group.features_at(piece)).half()
+        as_streamed(group.features_at(piece), front_end).half()
         for group in groups
         for number in range(len(group.starts))
         for piece in group.places_of(number).split(_PIECE_FRAMES)
@@ -58,7 +59,7 @@ def word_frames(material: Material) -> Frames:
     if len(phrases) == 1 and not (material.unknown.count or material.negatives.count):
         # With no other speech at all, every voice would be the phrase. The takes reversed stand in.
         places = (takes.places_of(number).flip(0) for number in range(len(takes.starts)))
-        features += [as_streamed(takes.features_at(each)).half() for each in places]
+        features += [as_streamed(takes.features_at(each), front_end).half() for each in places]
         lengths = np.concatenate([lengths, takes.lengths])
     targets = np.full(lengths.sum(), firsts[-1], np.int16)
     rows = [row for _, row in map_files(labelled, range(len(takes.starts)))]

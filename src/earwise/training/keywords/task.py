@@ -58,7 +58,8 @@ class KeywordTask(ABC):
         """With each clip's number, in no order."""
         for numbers, features, lengths in clips.by_length(_LONGEST_CLIP_FRAMES, _MOST_BATCH_FRAMES):
             padded = functional.pad(features, (0, 0, 0, network.delay), "replicate")
-            scores = network.frame_logits(as_streamed(padded)).log_softmax(dim=2).cpu().numpy()
+            streamed = as_streamed(padded, self.recipe.front_end)
+            scores = network.frame_logits(streamed).log_softmax(dim=2).cpu().numpy()
             for number, rows, length in zip(numbers, scores, lengths.tolist(), strict=True):
                 yield int(number), rows[:length]
 
