@@ -28,7 +28,7 @@ from earwise.words.dictionaries import in_cmudict
 from earwise.words.phrase import phrase_of
 
 HOURS = {"Common Voice": 7, "LibriSpeech": 5}
-FALSE_ALARMS_AN_HOUR, PHRASES, PHONES = 0.4, 240, range(5, 15)
+FALSE_ALARMS_AN_HOUR, PHRASES, PHONES = 0.5, 480, range(5, 15)
 BLOCK_STEPS, APART_STEPS, RIDGE = 4_000, 40, 6.0
 BENCHMARK_STEMS = "alex", "comput", "jarvis", "smart", "mirror"
 
@@ -71,14 +71,14 @@ def fit_typed(data: Path, encoder: Encoder, encoded: torch.Tensor, out: str) -> 
         fits = torch.cat([torch.from_numpy(matcher.fits(each)[0][0]) for each in blocks], 1)
         highest = torch.nn.functional.max_pool1d(fits, APART_STEPS).flatten()
         bars.append(float(highest.topk(allowed + 1).values[-1]))
-    spoken = [phone for phone in phones if phone != SILENCE]
-    counts = np.array([[way.count(phone) for phone in spoken] for way in ways])
-    lengths = counts.sum(axis=1, keepdims=True)
+    is_spoken = np.arange(len(phones)) != silence
+    counts = np.array([[way.count(phone) for phone in phones] for way in ways])
+    lengths = counts[:, is_spoken].sum(axis=1, keepdims=True)
     terms = np.hstack([np.ones_like(lengths), lengths, counts]) / lengths
     # The ridge draws each phone's bar towards the one that all share.
-    ridge = np.diag([0, 0] + [RIDGE / lengths.mean() ** 2] * len(spoken))
+    ridge = np.diag([0, 0, *RIDGE / lengths.mean() ** 2 * is_spoken])
     base, shared, *own = np.linalg.solve(terms.T @ terms + ridge, terms.T @ bars)
-    fitted = {phone: round(float(shared + bar), 3) for phone, bar in zip(spoken, own, strict=True)}
+    fitted = dict(zip(phones, (shared * is_spoken + own).round(3).tolist(), strict=True))
     content = msgspec.json.encode(KeywordCalibration(round(float(base), 3), fitted))
     Path(out).write_bytes(msgspec.json.format(content) + b"\n")
     errors = terms @ [base, shared, *own] - bars

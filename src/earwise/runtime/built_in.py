@@ -15,7 +15,7 @@ BACKGROUND, KEYWORD_CALIBRATION = _FOLDER / "background.npz", _FOLDER / "keyword
 
 
 class KeywordCalibration(msgspec.Struct, frozen=True):
-    """A typed phrase's bar is `phrase_base` and its phones' bars, summed, over their number."""
+    """A typed phrase's bar is `phrase_base` and its phones' and gaps' bars, over its phones."""
 
     phrase_base: float
     phone_bars: dict[str, float]

@@ -48,6 +48,6 @@ def _spoken(way: Phones) -> Phones:
 def _bar(way: Phones) -> float:
     """The more phones, and the rarer, the worse other speech fits them."""
     phones, calibration = _spoken(way), keyword_calibration()
-    total = calibration.phrase_base + sum(calibration.phone_bars[phone] for phone in phones)
+    total = calibration.phrase_base + sum(calibration.phone_bars[phone] for phone in way)
     total = max(total, -_MOST_MISFIT - _MOST_MISFIT_A_PHONE * len(phones))
     return min(_HIGHEST_BAR, total / len(phones))
