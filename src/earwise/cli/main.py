@@ -8,7 +8,7 @@ import warnings
 import typer
 
 from earwise import __version__
-from earwise.cli import commands, devices, listen, timelines, train
+from earwise.cli import cache, commands, devices, listen, timelines, train
 from earwise.cli.console import StandardErrorHandler
 from earwise.errors import EarwiseError
 
@@ -31,6 +31,7 @@ app.command()(commands.enroll)
 app.command()(devices.serve)
 app.command()(commands.inspect)
 app.command()(commands.report)
+app.command()(cache.cache)
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -74,8 +74,8 @@ def train(
         )
     from earwise.cli.summaries import headline
 
-    print(headline(run.scores))
-    print(f"Model: {run.model}\nReport: {run.report}")
+    if run.wrote_files:
+        print(f"{headline(run.scores)}\nModel: {run.model}\nReport: {run.report}")
 
 
 def _setting(text: str) -> tuple[str, object]:

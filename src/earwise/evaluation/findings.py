@@ -54,3 +54,10 @@ class KeywordFindings(msgspec.Struct):
 
 Scores = PhoneScores | SpeakerScores | KeywordScores
 AnyFindings = Findings | SpeakerFindings | KeywordFindings
+_KINDS: dict[str, type[AnyFindings]] = {"people": SpeakerFindings, "words": KeywordFindings}
+
+
+def findings_in(content: bytes) -> AnyFindings:
+    fields = msgspec.json.decode(content, type=dict[str, msgspec.Raw])
+    kind = next((kind for field, kind in _KINDS.items() if field in fields), Findings)
+    return msgspec.json.decode(content, type=kind)

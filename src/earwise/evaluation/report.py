@@ -14,13 +14,18 @@ import numpy as np
 from earwise.errors import EarwiseError, reading
 from earwise.evaluation import charts
 from earwise.evaluation.diagnosis import Diagnosis, diagnose
-from earwise.evaluation.findings import AnyFindings, Findings, KeywordFindings, SpeakerFindings
+from earwise.evaluation.findings import (
+    AnyFindings,
+    Findings,
+    KeywordFindings,
+    SpeakerFindings,
+    findings_in,
+)
 from earwise.evaluation.history import Measurement, read_history
 from earwise.files import PathLike, refuse_existing, write_text
 from earwise.runtime import run_files
 
 _MOST_CLASSES_IN_MATRIX = 64
-_KINDS: dict[str, type[AnyFindings]] = {"people": SpeakerFindings, "words": KeywordFindings}
 
 
 class _ClassScore(NamedTuple):
@@ -95,10 +100,7 @@ def _read_run(folder: Path, name: str) -> _Run:
     try:
         with reading(recipe_path):
             recipe = tomllib.loads(recipe_path.read_text(encoding="utf-8"))
-        content = findings_path.read_bytes()
-        fields = msgspec.json.decode(content, type=dict[str, msgspec.Raw])
-        kind = next((kind for field, kind in _KINDS.items() if field in fields), Findings)
-        findings = msgspec.json.decode(content, type=kind)
+        findings = findings_in(findings_path.read_bytes())
     except (tomllib.TOMLDecodeError, msgspec.DecodeError) as error:
         raise EarwiseError(f"{folder}: damaged ({error}). Restore the run's files.") from error
     settings = {"recipe": recipe["name"]} | {

@@ -8,13 +8,12 @@ import hashlib
 import os
 import uuid
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
 import numpy as np
-import platformdirs
 import torch
 from filelock import FileLock
 
@@ -25,20 +24,14 @@ from earwise.errors import EarwiseError
 from earwise.files import replacing
 from earwise.networks.front_ends import FrontEnd
 from earwise.parallel import map_files
+from earwise.training import cache_folder as layout
+from earwise.training.cache_folder import Index
 from earwise.training.disturbed import DisturbedCopy
 from earwise.training.quiet import QuietSound
 
 # Raise this when a front end's output changes.
 _VERSION = 1
 CachedSource = Source | QuietSound | DisturbedCopy
-
-
-class _Index(msgspec.Struct):
-    file: str
-    width: int = 0
-    frames: int = 0
-    entries: dict[str, tuple[str, int, int]] = {}
-    """Each source's stamp, first frame and frame count."""
 
 
 @dataclass(frozen=True)
@@ -48,22 +41,21 @@ class CachedFeatures:
     """For each source, its first frame and frame count, or why it cannot be read."""
 
 
-def cache_folder() -> Path:
-    return Path(os.environ.get("EARWISE_CACHE") or platformdirs.user_cache_dir("earwise"))
-
-
 def cached_features(
     corpus: Corpus,
     sources: Sequence[CachedSource],
     front_end: FrontEnd,
     on_progress: Callable[[float], None],
 ) -> CachedFeatures:
-    identity = repr((_VERSION, corpus.root.resolve(), corpus.features, front_end.settings))
-    folder = cache_folder() / "features" / hashlib.sha256(identity.encode()).hexdigest()[:20]
+    root, settings = corpus.root.resolve(), front_end.settings
+    identity = hashlib.sha256(ascii((_VERSION, root, corpus.features, settings)).encode())
+    folder = layout.cache_folder() / identity.hexdigest()[: layout.NAME_DIGITS]
+    kind = corpus.features.kind if corpus.features else f"{settings.kind}, {settings.bands} bands"
+    empty = Index(f"{uuid.uuid4().hex}.f16", os.fsencode(root), kind)
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / "lock"):
-            return _Entry(folder).fill(sources, front_end, on_progress)
+        with FileLock(folder / layout.LOCK):
+            return _Entry(folder, empty).fill(sources, front_end, on_progress)
     except OSError as error:
         raise EarwiseError(
             f"{folder}: the feature cache cannot be written ({error.strerror}). "
@@ -72,16 +64,15 @@ def cached_features(
 
 
 class _Entry:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, empty: Index) -> None:
         self._folder = folder
-        self._index = self._usable_index() or _Index(f"{uuid.uuid4().hex}.f16")
+        self._index = self._usable_index() or empty
 
-    def _usable_index(self) -> _Index | None:
-        try:
-            index = msgspec.json.decode((self._folder / "index.json").read_bytes(), type=_Index)
-            stored_bytes = (self._folder / index.file).stat().st_size
-        except (FileNotFoundError, msgspec.DecodeError):
+    def _usable_index(self) -> Index | None:
+        index = layout.read_index(self._folder)
+        if not index or not (self._folder / index.file).is_file():
             return None
+        stored_bytes = (self._folder / index.file).stat().st_size
         live_frames = sum(count for _, _, count in index.entries.values())
         mostly_stale = live_frames < index.frames / 2
         return None if mostly_stale or stored_bytes < 2 * index.width * index.frames else index
@@ -130,11 +121,9 @@ class _Entry:
                 index.frames += len(features)
             file.flush()
             os.fsync(file.fileno())
-        with replacing(self._folder / "index.json") as scratch:
+        with replacing(self._folder / layout.INDEX) as scratch:
             scratch.write_bytes(msgspec.json.encode(index))
-        for old in set(self._folder.glob("*.f16")) - {path}:
-            with suppress(PermissionError):  # Windows keeps a file that another run has mapped
-                old.unlink()
+        layout.remove_features(self._folder, but=path)
         return faults
 
 

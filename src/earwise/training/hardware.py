@@ -7,6 +7,7 @@ from typing import Literal
 import torch
 
 from earwise.errors import EarwiseError
+from earwise.training.team import ALONE, Team
 
 Precision = Literal["bfloat16", "float32"]
 # Casting and the arithmetic between products eat a smaller gain.
@@ -42,7 +43,11 @@ def _product_seconds(dtype: torch.dtype) -> float:
 
 
 def best_seconds(
-    work: Callable[[], object], device: torch.device, least_repeats: int, least_seconds: float = 0
+    work: Callable[[], object],
+    device: torch.device,
+    least_repeats: int,
+    least_seconds: float = 0,
+    team: Team = ALONE,
 ) -> float:
     """The shortest of a few runs, which leaves out warming up."""
     times: list[float] = []
@@ -50,7 +55,7 @@ def best_seconds(
         start = time.perf_counter()
         work()
         torch.get_device_module(device).synchronize()
-        times.append(time.perf_counter() - start)
+        times.append(team.highest(time.perf_counter() - start))
     return min(times)
 
 

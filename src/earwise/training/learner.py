@@ -1,6 +1,7 @@
 """A network with all that changes as it learns: optimisers, averaged weights, best weights."""
 
 import copy
+from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
@@ -10,24 +11,28 @@ from earwise.training.checkpoint import TensorGroups
 from earwise.training.hardware import autocast
 from earwise.training.optimisers import build_optimisers
 from earwise.training.settings import LoopSettings
+from earwise.training.sharded import Sharded
 from earwise.training.task import Task
+from earwise.training.team import ALONE, Team
 from earwise.training.weight_noise import noisy_weights
 
 # Early weights are poor, so the average never reaches back more than this share of the run.
 _LONGEST_AVERAGE_SHARE = 0.05
 # A run ends on the weights as they will be used.
 _NOISY_SHARE = 0.9
+_AGREEING_STEPS = 20
 
 
 class Learner:
-    def __init__(self, network: nn.Module, settings: LoopSettings) -> None:
-        self.network, self._settings = network.train(), settings
+    def __init__(self, network: nn.Module, settings: LoopSettings, team: Team = ALONE) -> None:
+        self.network, self._settings, self.team = network.train(), settings, team
+        self._sharded = Sharded(network, team) if team.size > 1 else None
         self.device = next(network.parameters()).device
         self.averaged = copy.deepcopy(network).eval() if settings.training.average_steps else None
         self.best = self.snapshot()
-        self._forward = (
-            torch.compile(network, dynamic=False) if settings.training.compile else network
-        )
+        self._forward: Callable[..., Tensor] = self._sharded or network
+        if settings.training.compile:
+            self._forward = torch.compile(self._forward, dynamic=False)
         self._optimisers = build_optimisers(settings.optimiser, network)
         self._live, self._average = _floats(network), _floats(self.candidate)
 
@@ -46,6 +51,8 @@ class Learner:
         inputs, targets = task.batch(step, progress)
         noise = (training.weight_noise or 0) if progress < _NOISY_SHARE else 0
         with noisy_weights(self.network, noise):
+            if self._sharded:  # all cut the same batch, but each draws its own dropout
+                _seed(self.device, hash((training.seed, step, self.team.rank)) % 2**32)
             with autocast(self.device, training.precision):
                 logits = self._forward(*inputs)
             loss = task.loss(logits.float(), targets)
@@ -64,6 +71,8 @@ class Learner:
             with autocast(self.device, self._settings.training.precision):
                 optimiser.step()
             optimiser.zero_grad()
+        if self._sharded and step % _AGREEING_STEPS == 0:
+            self._sharded.agree()
         if self.averaged is not None:
             reach = min(self._settings.training.average_steps, 1 + _LONGEST_AVERAGE_SHARE * step)
             torch._foreach_lerp_(self._average, self._live, 1 / reach)

@@ -20,6 +20,7 @@ from earwise.training.learner import Learner
 from earwise.training.schedule import rate_share
 from earwise.training.settings import LoopSettings
 from earwise.training.task import Score, Task
+from earwise.training.team import ALONE, Team
 
 VALIDATIONS = 10
 _ROWS = 100
@@ -47,34 +48,38 @@ def fit(
     started: float | None = None,
     reserved_seconds: float = 0.0,
     on_step: Callable[[RunState], None] = lambda state: None,
+    team: Team = ALONE,
 ) -> Outcome:
     """Train `network` and leave it holding its best weights, also after Ctrl-C.
 
     The budget's minutes count from `started`, a `time.monotonic()`, and `reserved_seconds` of them
-    are left for the caller. `folder` gets the checkpoint and the metrics.
+    are left for the caller. `folder` gets the checkpoint and the metrics. In a `team`, only
+    the leader writes those, and only its network is left with the best weights.
     """
-    loop = _Loop(Learner(network, settings), task, settings, folder)
+    loop = _Loop(Learner(network, settings, team), task, settings, folder)
     if resume:
         loop.state, tensors = load_checkpoint(folder / run_files.CHECKPOINT)
         loop.learner.restore(tensors)
     with _deferred_interrupt() as interrupt, torch.random.fork_rng(devices=[]), _no_denormals():
         loop.start_clock(started or monotonic(), reserved_seconds)
-        while not loop.state.step or (loop.state.progress < 1 and not interrupt.is_set()):
+        interrupted = False
+        while not loop.state.step or (loop.state.progress < 1 and not interrupted):
             loop.advance()
             on_step(loop.state)
+            interrupted = bool(team.highest(interrupt.is_set()))
         loop.save()
-        if interrupt.is_set():
+        if interrupted and team.leads:
             # After saving, so that a resumed run chooses among the same weights as an unbroken one.
             loop.record(validate=True)
             write_history(folder / run_files.METRICS, loop.state.history)
     network.load_state_dict(loop.learner.best)
     network.eval()
-    return Outcome(loop.state, interrupt.is_set())
+    return Outcome(loop.state, interrupted)
 
 
 class _Loop:
     def __init__(self, learner: Learner, task: Task, settings: LoopSettings, folder: Path) -> None:
-        self.learner, self.state = learner, RunState()
+        self.learner, self.state, self._team = learner, RunState(), learner.team
         self._task, self._settings, self._folder = task, settings, folder
         self._total_steps = settings.budget.total_steps(task.steps_per_epoch)
         if not self._total_steps and not settings.budget.minutes:
@@ -102,7 +107,8 @@ class _Loop:
             self._deadline - _LAST_VALIDATIONS * self._validation_seconds - self._training_origin
         )
         by_time = state.training_seconds / allowed if allowed > 0 else 1.0
-        state.progress = min(1.0, max(by_time, state.step / (self._total_steps or math.inf)))
+        progress = min(1.0, max(by_time, state.step / (self._total_steps or math.inf)))
+        state.progress = self._team.highest(progress * self._team.leads)
 
     def advance(self) -> None:
         state, before = self.state, self.state.progress
@@ -132,7 +138,7 @@ class _Loop:
                 raise self._diverged()
             epoch = state.step / self._task.steps_per_epoch
             state.history.append(Measurement(state.step, epoch, state.seconds, self._rate, loss))
-        if validate:
+        if validate and self._team.leads:
             self._validate(state.history[-1])
 
     def _validate(self, row: Measurement) -> None:
@@ -165,6 +171,8 @@ class _Loop:
         )
 
     def save(self) -> None:
+        if not self._team.leads:
+            return
         save_checkpoint(self._folder / run_files.CHECKPOINT, self.state, self.learner.tensors())
         write_history(self._folder / run_files.METRICS, self.state.history)
         self._saved_at = monotonic()

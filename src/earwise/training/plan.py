@@ -1,7 +1,7 @@
 """From what the user asked for to a recipe and a split."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from earwise.corpora.clips import class_of
@@ -21,21 +21,51 @@ from earwise.training.recipe import Recipe, changed, load_recipe, recipe_of, tab
 from earwise.workflows.aligned_labels import Alignments, with_labels
 
 
-def read_data(
-    task: TaskName,
-    data: list[PathLike],
-    valid: PathLike | None,
-    tier: str | None,
-    alignments: Alignments,
-) -> Corpus:
+@dataclass(frozen=True)
+class Request:
+    task: TaskName
+    data: list[PathLike]
+    recipe: PathLike | None
+    settings: Mapping[str, object]
+    budget: Mapping[str, float]
+    valid: PathLike | None
+    init: PathLike | None
+    tier: str | None
+    noise: PathLike | None
+    rooms: PathLike | None
+    negatives: PathLike | None
+
+    def __post_init__(self) -> None:
+        if self.negatives is not None and self.task != "keywords":
+            raise EarwiseError(
+                f"--negatives is for keywords. For {self.task}, give noises to --noise."
+            )
+
+
+def asked_for(
+    request: Request, name: PathLike | None, init: ModelFile | None, resuming: Path | None
+) -> Recipe:
+    task, settings, budget = request.task, request.settings, request.budget
+    if resuming:
+        asked = with_budget(_resumed_recipe(resuming, name, settings), budget)
+    else:
+        asked = changed(with_budget(new_recipe(task, name, init), budget), settings)
+    if asked.task != task:
+        raise EarwiseError(f"The recipe '{asked.name}' is for {asked.task}. Choose one for {task}.")
+    return asked
+
+
+def read_data(request: Request, alignments: Alignments) -> Corpus:
+    task, valid = request.task, request.valid
+
     def read(folder: PathLike) -> Corpus:
         if task == "speakers":
             return read_people(folder)
         if task == "keywords":
             return read_words(folder)
-        return with_labels(read_corpus(folder, tier), alignments)
+        return with_labels(read_corpus(folder, request.tier), alignments)
 
-    corpora = list(map(read, data))
+    corpora = list(map(read, request.data))
     if valid is not None:
         given = read(valid)
         # A test part stays out of validation, which picks the weights, unless it is all there is.
@@ -65,12 +95,12 @@ def recipe_name(task: TaskName, name: PathLike | None) -> PathLike:
     return DEFAULT_RECIPES[task] if name in (None, DEFAULT_RECIPE) else name or ""
 
 
-def starts_built_in(name: PathLike, settings: Mapping[str, object]) -> bool:
+def starts_built_in(request: Request) -> bool:
     """Whether the recipe has a form for the built-in model, and the settings leave it its shape."""
-    if str(name) not in ADAPTING_RECIPES:
+    if str(name := recipe_name(request.task, request.recipe)) not in ADAPTING_RECIPES:
         return False
     usual = load_recipe(name)
-    asked = changed(usual, settings)
+    asked = changed(usual, request.settings)
     return (asked.front_end, _shape(asked)) == (usual.front_end, _shape(usual))
 
 
@@ -113,7 +143,7 @@ def _on_encoder(name: PathLike, phones: ModelFile) -> Recipe:
     return recipe_of(recipe | {"front_end": earlier["front_end"], "network": network}, str(name))
 
 
-def resumed_recipe(folder: Path, name: PathLike | None, settings: Mapping[str, object]) -> Recipe:
+def _resumed_recipe(folder: Path, name: PathLike | None, settings: Mapping[str, object]) -> Recipe:
     saved = load_recipe(folder / run_files.RECIPE)
     if changed(saved, settings) != saved or (
         name and saved.name not in _names_of(recipe_name(saved.task, name))

@@ -33,6 +33,8 @@ class TrainedRun:
     steps: int
     scores: Scores
     """Of a sample of the validation split, or of the training data if nothing was held out."""
+    wrote_files: bool = True
+    """Under torchrun, only the first process does."""
 
     @property
     def model(self) -> Path:
@@ -93,7 +95,7 @@ def write_results(
     task: SpeechTask,
     front_end: FrontEnd,
     outcome: Outcome,
-) -> Scores:
+) -> None:
     if isinstance(task, SpeakerTask):
         task.drop_made_up_people()
         metadata = msgspec.structs.replace(metadata, parameters=_parameters(task))
@@ -108,4 +110,3 @@ def write_results(
     export(folder / run_files.MODEL, front_end, task.network, metadata)
     write_text(folder / run_files.FINDINGS, msgspec.json.encode(findings).decode())
     write_text(folder / run_files.REPORT, render({name: folder}))
-    return findings.scores

@@ -1,14 +1,16 @@
 """Claiming a run's folder, so that nothing in it is lost."""
 
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from earwise.errors import EarwiseError
+from earwise.errors import EarwiseError, reading
 from earwise.runtime import run_files
+from earwise.training.team import Team
 
 # With --force the new run is written here, and the old one stays until the new one has a model.
 _REPLACEMENT = ".replacement"
@@ -24,7 +26,7 @@ def _holds_run(folder: Path) -> bool:
     return any((folder / name).exists() for name in run_files.ALL)
 
 
-def check_free(folder: Path, *, resume: bool, force: bool) -> None:
+def _check_free(folder: Path, *, resume: bool, force: bool) -> None:
     if resume and force:
         raise EarwiseError("--resume keeps the run and --force replaces it. Give one of them.")
     if folder.exists() and not folder.is_dir():
@@ -43,11 +45,29 @@ def check_free(folder: Path, *, resume: bool, force: bool) -> None:
 
 
 @contextmanager
+def folder_for(team: Team, out: Path, resume: bool, force: bool) -> Iterator[Path]:
+    """`out` for the leader. The others may not see its disk, so each gets a copy to resume from."""
+    if team.leads:
+        _check_free(out, resume=resume, force=force)
+    if team.size == 1:
+        yield out
+        return
+    earlier = to_resume(out) if resume and team.leads else None
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in (run_files.RECIPE, run_files.SPLIT, run_files.CHECKPOINT):
+            with reading(path := (earlier or out) / name):
+                content = path.read_bytes() if earlier else b""
+            if (content := team.told(content)) and not team.leads:
+                Path(scratch, name).write_bytes(content)
+        yield out if team.leads else Path(scratch)
+
+
+@contextmanager
 def claimed(folder: Path, *, resume: bool, force: bool) -> Iterator[Path]:
     """Lock the folder, and give the place to write the run's files."""
     replacement = folder / _REPLACEMENT
     with _locked(folder):
-        check_free(folder, resume=resume, force=force)  # another run may have finished since
+        _check_free(folder, resume=resume, force=force)  # another run may have finished since
         place = to_resume(folder) if resume else None
         if place is None:
             shutil.rmtree(replacement, ignore_errors=True)

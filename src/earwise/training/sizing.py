@@ -1,9 +1,11 @@
 """Filling in a recipe's "auto" settings to suit the data, the budget and the machine."""
 
 import math
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
+import torch
 
 from earwise.corpora.clips import MOST_PEOPLE
 from earwise.corpora.corpus import Corpus
@@ -16,6 +18,7 @@ from earwise.training.learner import Learner
 from earwise.training.loop import VALIDATIONS
 from earwise.training.recipe import Recipe, changed, tables_of
 from earwise.training.tasks import SpeechTask, Tasks
+from earwise.training.team import ALONE, Team
 from earwise.units import FRAME_RATE
 
 
@@ -66,6 +69,7 @@ _SIZES["causal-conv"] = _SIZES["gated-conv"]
 # Timing stops after the gradients; the optimiser and validation add about this much.
 _STEP_OVERHEAD = 1.25
 _TIMING_SECONDS = 0.15
+_MOST_BATCH_GROWTH, _LEAST_EPOCH_STEPS = 8, 4
 _USUAL_COPIES = 2
 _LONGEST_SLICE_FRAMES, _SLICE_SHARE = 150, 0.35
 # By then augmentation is at its strongest, and the network still learns the data by heart.
@@ -110,31 +114,24 @@ def suitable_minutes(recipe: Recipe, train: Frames) -> int:
     return min(30, max(2 if recipe.task == "keywords" else 1, round(3 * math.sqrt(hours))))
 
 
-def sized(recipe: Recipe, tasks: Tasks, seconds: float) -> Recipe:
+def sized(recipe: Recipe, tasks: Tasks, seconds: float, team: Team = ALONE) -> Recipe:
     """`seconds` is the time left for training, and infinite where the budget has no minutes."""
     train = tasks.train
-    recipe = _filled(recipe, "training.precision", fastest_precision(train.device))
+    precision = team.told(fastest_precision(train.device).encode()).decode()
+    recipe = _filled(recipe, "training.precision", precision)
     usual_frames = min(_LONGEST_SLICE_FRAMES, math.ceil(_SLICE_SHARE * np.median(train.lengths)))
     recipe = _filled(recipe, "batches.slice_frames", usual_frames)
     if recipe.decoder.least_frames is None:
         recipe = changed(recipe, {"least_frames": _least_duration(train)})
 
-    def frames_seen(candidate: Recipe) -> float:
-        task = tasks.of(changed(candidate, {"strength": 1, "surroundings": 1}))
-        steps = candidate.budget.total_steps(task.steps_per_epoch) or math.inf
-        if math.isfinite(seconds):
-            steps = min(steps, seconds / _step_seconds(task, candidate))
-        return max(1, steps) * train.count / task.steps_per_epoch
-
     smallest, *others = _SIZES[tables_of(recipe)["network"]["kind"]]
-    chosen = _with_size(recipe, smallest)
-    frames = frames_seen(chosen)
+    chosen, frames = _tried(recipe, smallest, tasks, seconds, team)
     for size in others:
-        larger = _with_size(recipe, size)
         too_few = train.count < size.least_frames_of_data or frames < size.least_frames_seen
-        if too_few or larger == chosen:
+        if too_few or _with_size(recipe, size) == _with_size(recipe, smallest):
             break
-        if (seen := frames_seen(larger)) < size.least_frames_seen:
+        larger, seen = _tried(recipe, size, tasks, seconds, team)
+        if seen < size.least_frames_seen:
             break
         chosen, frames = larger, seen
 
@@ -159,10 +156,42 @@ def _with_size(recipe: Recipe, size: Size) -> Recipe:
     return _filled(recipe, "batches.size", size.batch)
 
 
-def _step_seconds(task: SpeechTask, recipe: Recipe) -> float:
-    learner = Learner(task.network, changed(recipe, {"compile": False}))
+def _tried(
+    recipe: Recipe, size: Size, tasks: Tasks, seconds: float, team: Team
+) -> tuple[Recipe, float]:
+    """The recipe at this size, and the frames that its run would see."""
+    candidate, growth = _with_size(recipe, size), 1
+    task = _trial_task(candidate, tasks)
+    steps = candidate.budget.total_steps(task.steps_per_epoch) or math.inf
+    if math.isfinite(seconds):
+        step_seconds = _step_seconds(task, candidate, team)
+        if tasks.train.device.type != "cpu" and math.isinf(steps) and not recipe.batches.size:
+            most = min(_MOST_BATCH_GROWTH, task.steps_per_epoch // _LEAST_EPOCH_STEPS)
+            growth = _free_growth(candidate, tasks, team, step_seconds, most)
+            candidate = changed(candidate, {"batches.size": growth * size.batch})
+        steps = min(steps, seconds / step_seconds)
+    return candidate, max(1, steps) * growth * tasks.train.count / task.steps_per_epoch
+
+
+def _free_growth(recipe: Recipe, tasks: Tasks, team: Team, step_seconds: float, most: int) -> int:
+    """While a GPU waits for its kernels to be launched, a larger batch takes no longer."""
+    assert recipe.batches.size
+    if most > 1:
+        larger = changed(recipe, {"batches.size": most * recipe.batches.size})
+        with suppress(*[torch.OutOfMemoryError] * (team.size == 1)):  # a team would be out of step
+            share = step_seconds / _step_seconds(_trial_task(larger, tasks), larger, team)
+            return max(1, min(most, int(most * share)))
+    return 1
+
+
+def _trial_task(recipe: Recipe, tasks: Tasks) -> SpeechTask:
+    return tasks.of(changed(recipe, {"strength": 1, "surroundings": 1}))
+
+
+def _step_seconds(task: SpeechTask, recipe: Recipe, team: Team) -> float:
+    learner = Learner(task.network, changed(recipe, {"compile": False}), team)
     seconds = best_seconds(
-        lambda: learner.gradients(task, 0, 0), learner.device, 4, _TIMING_SECONDS
+        lambda: learner.gradients(task, 0, 0), learner.device, 4, _TIMING_SECONDS, team
     )
     return _STEP_OVERHEAD * seconds
 
