@@ -1,10 +1,10 @@
 """The baseline: `libriphone-mlp` as a plain float32 DataLoader loop, using nothing of Earwise.
 
-    python benchmarks/plain_mlp.py LIBRIPHONE [--steps 200]
+    python benchmarks/plain_mlp.py LIBRIPHONE [--steps 200 | --minutes 0.5 1.5 5]
 
-With --steps it times that many and scales to ten epochs, which is the time called T. Without, it
-trains for the ten epochs and prints the validation accuracy. Like the course's script it stores
-every window, which takes 8 GB.
+With --steps it times that many and scales to ten epochs, which is the time called T. Otherwise it
+prints the minutes and the validation accuracy after each epoch, or at each of --minutes. Loading
+and validating are not counted. Like the course's script it stores every window, which takes 8 GB.
 """
 
 import argparse
@@ -61,6 +61,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("libriphone", type=Path)
     parser.add_argument("--steps", type=int)
+    parser.add_argument("--minutes", type=float, nargs="+")
     arguments = parser.parse_args()
     train, valid = load(arguments.libriphone)
     network = build_network()
@@ -83,11 +84,24 @@ def main() -> None:
         rate = arguments.steps * BATCH / (time.perf_counter() - start)
         print(f"{rate:,.0f} frames/s; T = {EPOCHS * len(train) / rate / 60:.1f} minutes")
         return
-    for epoch in range(1, EPOCHS + 1):
+    marks, start = arguments.minutes, time.perf_counter()
+
+    def show_accuracy() -> None:
+        nonlocal start
+        seconds = time.perf_counter() - start
+        print(f"{seconds / 60:.2f} {accuracy(network, valid):.4f}", flush=True)
+        start = time.perf_counter() - seconds
+
+    for _ in range(EPOCHS):
         for batch in loader:
             learn(*batch)
+            if marks and time.perf_counter() - start > 60 * marks[0]:
+                show_accuracy()
+                if not (marks := marks[1:]):
+                    return
         schedule.step()
-        print(f"epoch {epoch}: validation accuracy {accuracy(network, valid):.4f}", flush=True)
+        if not marks:
+            show_accuracy()
 
 
 if __name__ == "__main__":

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import soxr
-from common import decode, phone_loop, track_of
+from common import track_of
+from peers import decode, phone_loop
 
 import earwise
 from earwise.audio.decode import AudioFile

@@ -1,123 +1,158 @@
-"""Labelling, streaming and aligning on one core, beside pocketsphinx.
+"""Time every feature through the command and through Python, beside its peer, as a Markdown table.
 
-    python benchmarks/speed.py MODEL FOLDER
+    python benchmarks/speed.py DATA... [--minutes 150] [--only FEATURE]...
 
-FOLDER is a part of LibriSpeech. Linux only, for pinning to a core.
+DATA holds a part of LibriSpeech and Speech Commands, as they unpack. The small input has a minute
+of each, and the large one `--minutes`. A peer that is not installed is left out. Linux only.
 """
 
+import argparse
+import contextlib
+import functools
+import multiprocessing
 import os
+import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from typing import Any
 
-import numpy as np
-import pocketsphinx
-import soundfile
-from common import decode, phone_loop
+import speed_inputs
+from speed_features import FEATURES, command_of, send_sound
+from speed_inputs import Inputs
 
-import earwise
-from earwise.corpora.transcripts import Transcripts
-
-CHUNK_SAMPLES = 1_280
-LONG_SECONDS = 3 * 3600
-TRANSCRIPTS = Transcripts()
+SMALL_SECONDS = 60
+COLUMNS = "Feature", "Command: small", "large", "Python: small", "large", "Arithmetic", "Peer"
 
 
-def show(name: str, files: list[Path], work: Callable[[Path], object]) -> None:
+def in_new_process(work: Callable[..., Any], *arguments: object) -> Any:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(work, *arguments).result()
+
+
+def peak_megabytes(process: int) -> float:
+    status = Path(f"/proc/{process}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) / 1e3
+
+
+def time_command(name: str) -> tuple[float, float]:
+    command = [sys.executable, "-m", "earwise", *shlex.split(command_of(FEATURES[name]))]
     start = time.perf_counter()
-    for file in files:
-        work(file)
-    show_speed(name, files, time.perf_counter() - start)
+    with open("sound.pcm", "rb") as sound, tempfile.TemporaryFile() as messages:
+        errors = subprocess.PIPE if name == "serve" else messages
+        process = subprocess.Popen(command, stdin=sound, stdout=subprocess.DEVNULL, stderr=errors)
+        if process.stderr:
+            process.stderr.readline()
+            send_sound()
+            process.send_signal(2)
+        _, status, usage = os.wait4(process.pid, 0)
+        messages.seek(0)
+        assert status == 0, messages.read().decode()
+    return time.perf_counter() - start, usage.ru_maxrss / 1e3
 
 
-def show_command(name: str, files: list[Path], verb: str, model: str) -> None:
-    start = time.perf_counter()
-    arguments = [sys.executable, "-m", "earwise", verb, *files, "--model", model]
-    process = subprocess.Popen(arguments, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    seconds = time.perf_counter() - start
-    show_speed(f"{verb}, command, {name} ({usage.ru_maxrss / 1024:.0f} MB)", files, seconds)
+def time_python(name: str) -> tuple[float, float, float]:
+    """Also gives the share of its processor time that is decoding and ONNX Runtime."""
+    import onnxruntime
+    import soundfile
+
+    spent = []
+
+    def count(owner: type, method: str) -> None:
+        call = getattr(owner, method)
+
+        def counted(*arguments: object, **options: object) -> object:
+            start = time.thread_time()
+            result = call(*arguments, **options)
+            spent.append(time.thread_time() - start)
+            return result
+
+        setattr(owner, method, counted)
+
+    count(onnxruntime.InferenceSession, "run")
+    count(soundfile.SoundFile, "read")
+    count(soundfile.SoundFile, "__init__")
+    work = FEATURES[name].python()
+    if name == "features":
+        from earwise.networks.kaldi import MelPower
+
+        count(MelPower, "forward")
+    start, processor_start = time.perf_counter(), time.process_time()
+    work()
+    seconds, processor = time.perf_counter() - start, time.process_time() - processor_start
+    return seconds, peak_megabytes(os.getpid()), sum(spent) / processor
 
 
-def show_speed(name: str, files: list[Path], seconds: float) -> None:
-    audio_seconds = sum(map(duration, files))
-    print(f"{name:<46}{audio_seconds:6.0f} s in {seconds:5.2f} s: {audio_seconds / seconds:4.0f}x")
-
-
-def duration(file: Path) -> float:
-    return soundfile.info(file).duration
-
-
-def joined(files: list[Path], path: Path) -> Path:
-    texts = []
-    with soundfile.SoundFile(path, "w", 16_000, 1) as long:
-        for file in files:
-            if long.frames < LONG_SECONDS * long.samplerate:
-                long.write(soundfile.read(file, dtype="int16")[0])
-                texts.append(TRANSCRIPTS.of(file))
-    path.with_suffix(".txt").write_text("\n".join(texts))
-    return path
-
-
-def read(file: Path) -> np.ndarray:
-    return soundfile.read(file, dtype="float32")[0]
-
-
-def show_stream(model: earwise.Model, files: list[Path]) -> None:
-    stream, delays = model.stream(), []
-
-    def listen(file: Path) -> None:
-        samples = read(file)
-        for end in range(CHUNK_SAMPLES, len(samples) + CHUNK_SAMPLES, CHUNK_SAMPLES):
-            for segment in stream.push(samples[end - CHUNK_SAMPLES : end]):
-                delays.append(end / 16_000 - segment.end)
-        stream.flush()
-
-    show("stream of 80 ms chunks, every 20th file", files, listen)
-    median, worst = np.percentile(delays, [50, 99])
-    print(f"A segment comes {median:.2f} s after its end; 99% within {worst:.2f} s.")
-
-
-def show_pocketsphinx(files: list[Path]) -> None:
-    loop = phone_loop()
-    show("label, pocketsphinx", files, lambda file: decode(loop, read(file)))
-    aligner = pocketsphinx.Decoder(lm=None, bestpath=False, loglevel="FATAL")
-    texts = {file: TRANSCRIPTS.of(file).lower() for file in files}
-
-    def align(file: Path) -> None:
-        samples = read(file)
-        aligner.set_align_text(texts[file])
-        decode(aligner, samples)
-        aligner.set_alignment()  # a second pass gives the phones
-        decode(aligner, samples)
-
-    known = [file for file in files if all(map(aligner.lookup_word, texts[file].split()))]
-    show("align, pocketsphinx", known, align)
-
-
-def main(model: str, folder: str) -> None:
+def time_peer(load: Callable[[], Callable[[Path], object]], paths: list[Path]) -> float:
+    """On one core, and the better of two passes."""
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-    files = sorted(Path(folder).rglob("*.flac"))
+    work, passes = load(), []
+    for _ in range(2):
+        start = time.perf_counter()
+        sum(1 for _ in map(work, paths))
+        passes.append(time.perf_counter() - start)
+    return min(passes)
+
+
+@functools.cache
+def peer_cell(load: Callable[[], Any] | None, inputs: Inputs, audio: str) -> str:
+    if load is None:
+        return ""
+    try:
+        seconds = in_new_process(time_peer, load, inputs.recordings(audio))
+    except ModuleNotFoundError as error:
+        return f"{error.name} is not installed"
+    return f"{load.__name__.replace('_', ' ')}: {inputs.seconds(audio) / seconds:,.0f}x"
+
+
+def timed(inputs: Inputs, timer: Callable[[str], Any], name: str) -> Any:
+    """From a cold feature cache, with no earlier output."""
+    with contextlib.chdir(inputs.top):
+        result = in_new_process(timer, name)
+    shutil.rmtree(os.environ["EARWISE_CACHE"], ignore_errors=True)
+    for out in inputs.top.glob("out*"):
+        shutil.rmtree(out) if out.is_dir() else out.unlink()
+    return result
+
+
+def row(name: str, small: Inputs, large: Inputs) -> list[str]:
+    feature, cells = FEATURES[name], [name]
+    for timer in (time_command, time_python):
+        seconds, megabytes, *_ = timed(small, timer, name)
+        cells.append(f"{seconds:.2f} s, {megabytes:.0f} MB")
+        seconds, megabytes, *share = timed(large, timer, name)
+        pace = f"{large.seconds(feature.audio) / seconds:,.0f}x" if feature.audio else ""
+        cells.append(f"{pace or f'{seconds:.2f} s'}, {megabytes:.0f} MB")
+    cells.append("" if name in ("train", "report") else f"{share[0]:.0%}")
+    return [*cells, peer_cell(feature.peer, small, feature.audio)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, nargs="+")
+    parser.add_argument("--minutes", type=float, default=150)
+    parser.add_argument("--only", action="append", choices=FEATURES)
+    parser.add_argument("--keep", type=Path, help="A folder that keeps the inputs between runs.")
+    arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        inputs = {
-            "one clip": [min(files[:200], key=lambda file: abs(duration(file) - 5))],
-            "every 20th file": files[::20],
-            "one long file": [joined(files, Path(scratch, "long.flac"))],
-        }
-        for verb in ("label", "align"):
-            for name, chosen in inputs.items():
-                show_command(name, chosen, verb, model)
-    loaded = earwise.load(model)
-    show("label, Python, every 20th file", files[::20], loaded.label)
-    show("align, Python, every 20th file", files[::20], lambda file: earwise.align(loaded, file))
-    if loaded.metadata.stepping:
-        show_stream(loaded, files[::20])
-    show_pocketsphinx(files[::100])
+        os.environ["EARWISE_CACHE"] = str(Path(scratch, "cache"))
+        top = (arguments.keep or Path(scratch)).resolve()
+        sizes = {"small": SMALL_SECONDS, "models": 5 * SMALL_SECONDS}
+        sizes["large"] = 60 * arguments.minutes
+        small, models, large = (Inputs(top / name) for name in sizes)
+        if not large.top.exists():
+            for name, seconds in sizes.items():
+                in_new_process(speed_inputs.make, arguments.data, seconds, Inputs(top / name))
+            in_new_process(speed_inputs.make_models, models)
+        print("|", " | ".join(COLUMNS), "|\n" + "|---" * len(COLUMNS) + "|")
+        for name in arguments.only or FEATURES:
+            print("|", " | ".join(row(name, small, large)), "|", flush=True)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

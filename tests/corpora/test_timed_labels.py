@@ -10,7 +10,7 @@ from earwise import EarwiseError, Segment, Timeline
 from earwise.corpora.inventory import class_names, match_classes
 from earwise.corpora.layouts import read_corpus
 from earwise.corpora.split import split_corpus
-from earwise.training.plan import read_data
+from earwise.training.plan import Request, read_data
 
 EXPECTED = ["SIL"] * 10 + ["sh"] * 15 + ["iy"] * 20 + ["SIL"] * 3
 GRID = Timeline(
@@ -117,9 +117,13 @@ def test_speakers_are_held_out_whole(recordings):
     assert not {u.speaker for u in split.train} & {u.speaker for u in split.valid}
 
 
+def pooled_data(data, valid=None):
+    return read_data(Request("phones", data, valid=valid), {})
+
+
 def test_test_folders_are_never_trained_on():
     for data in ([DEMO], [DEMO / "train", DEMO / "test"]):
-        split = split_corpus(read_data("phones", data, None, None, {}), valid_share=0)
+        split = split_corpus(pooled_data(data), valid_share=0)
         assert len(split.train) >= 240
         assert not [u for u in split.train if "-test-" in u.name]
     with pytest.raises(EarwiseError, match="nothing to train on"):
@@ -131,5 +135,5 @@ def test_validation_data_inside_the_training_folder_is_not_trained_on(recordings
     (recordings / "slt").rename(held)
     rows = (recordings / "phones.ctm").read_text().splitlines(keepends=True)
     (held / "phones.ctm").write_text("".join(row for row in rows if row.startswith("slt")))
-    split = split_corpus(read_data("phones", [recordings], held, None, {}))
+    split = split_corpus(pooled_data([recordings], held))
     assert (len(split.train), {u.name[:3] for u in split.valid}) == (18, {"slt"})

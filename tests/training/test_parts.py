@@ -215,3 +215,20 @@ def test_a_shuffle_gives_each_item_once_and_mixes_from_the_start(items):
     order = Shuffle(items, np.random.default_rng(0), most_rows=100).between(0, items)
     assert sorted(order) == list(range(items))
     assert order[:50].mean() == pytest.approx((items - 1) / 2, rel=0.25)
+
+
+@pytest.mark.parametrize(("launching_seconds", "batch"), [(0, 12), (0.037, 36), (1, 96)])
+def test_a_gpu_gets_the_largest_batch_that_takes_no_longer(
+    tmp_path, monkeypatch, launching_seconds, batch
+):
+    make_libriphone(tmp_path / "data", count=60)
+    corpus = read_corpus(tmp_path / "data")
+    recipe = changed(load_recipe("default"), {"minutes": 1, "slice_frames": 8})
+    recipe = sizing.suited_to_contents(recipe, corpus)
+    front_end, device = FrontEnd(recipe.front_end, corpus.contents), torch.device("meta")
+    frames = load_frames(corpus, split_corpus(corpus), [], front_end, device, lambda _: None)
+    monkeypatch.setattr(
+        sizing, "_step_seconds", lambda _, r, __: max(launching_seconds, r.batches.size / 1000)
+    )
+    tasks = tasks_on(recipe, corpus, *frames, Surroundings(None, None))
+    assert sizing.sized(recipe, tasks, 60).batches.size == batch

@@ -11,6 +11,7 @@ from earwise import __version__
 from earwise.cli import cache, commands, devices, listen, timelines, train
 from earwise.cli.console import StandardErrorHandler
 from earwise.errors import EarwiseError
+from earwise.parallel import processes_allowed
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -43,7 +44,8 @@ def main(arguments: list[str] | None = None) -> None:
     log.handlers = [StandardErrorHandler()]
     log.setLevel(logging.INFO)
     try:
-        app(arguments, prog_name="earwise")
+        with processes_allowed():
+            app(arguments, prog_name="earwise")
     except EarwiseError as error:
         log.error("Error: %s", error)
         sys.exit(1)

@@ -14,8 +14,10 @@ UNTRANSCRIBED = -1
 """The label of speech that the transcript leaves out."""
 
 # Long recordings go in windows, whose last part is only context for what comes before it.
-_WINDOW_FRAMES, _UNSETTLED_FRAMES = 4_000, 1_000
+_WINDOW_FRAMES, _UNSETTLED_FRAMES = 3_000, 1_000
 _WORDS_A_WINDOW = 300
+# Unless some speech is then left over, the words stop once this many have fitted no better.
+_WORDS_PAST_THE_BEST = 12
 # Costs are in nats. A frame's is how far its label's log probability lies below the best label's.
 _MOST_FRAME_COST = 8.0
 _PAUSE_COST = 1.0
@@ -50,7 +52,7 @@ def aligned(
         offered = range(first_word, min(len(words), first_word + _WORDS_A_WINDOW))
         lattice = _Lattice(scores, silence, [words[word] for word in offered], least_frames)
         settled = len(scores) - (0 if last else _UNSETTLED_FRAMES)
-        for place, spans in lattice.best_path(must_finish=last):
+        for place, spans in lattice.whole_path() if last else lattice.open_path():
             if place is None:
                 spans = [(label, start, min(end, settled)) for label, start, end in spans]
             if spans[0][1] < settled:
@@ -77,6 +79,8 @@ def _run(scores: Floats, first_frame: int, label: int, start: int, end: int) -> 
 
 Span = tuple[int, int, int]
 """A label, its start and its end."""
+Path = list[tuple[int | None, list[Span]]]
+"""Each word's place and spans, and None with the spans between two words."""
 
 
 class _Lattice:
@@ -93,31 +97,48 @@ class _Lattice:
         np.cumsum(np.vstack([fits, untranscribed]), axis=1, out=self._totals[:, 1:])
         edge = _Step(silence, 0)
         stray = _Step(UNTRANSCRIBED, _LEAST_UNTRANSCRIBED_FRAMES, _UNTRANSCRIBED_COST)
-        gap: list[Chain] = [[_Step(silence, 1, _PAUSE_COST)], [edge, stray, edge]]
-
+        self._gap: list[Chain] = [[_Step(silence, 1, _PAUSE_COST)], [edge, stray, edge]]
         self._words: list[_Choice] = []
         self._gaps: list[_Choice] = []
         self._before_gaps: list[Floats] = []
         self._after_gaps = np.empty((len(words) + 1, len(scores) + 1), np.float32)
-        skipping = np.full(len(scores) + 1, -np.inf, np.float32)
+        self._ways, self._least_frames = words, least_frames
+
+    def _filled(self) -> Iterator[int]:
+        """Gives each place once its gap is scored."""
+        words, least_frames = self._ways, self._least_frames
+        skipping = np.full(self._totals.shape[1], -np.inf, np.float32)
         said = np.r_[np.float32(0), skipping[1:]]
         for place, after_gap in enumerate(self._after_gaps):
             self._before_gaps.append(said)
-            self._gaps.append(_Choice(gap, self._totals))
+            self._gaps.append(_Choice(self._gap, self._totals))
             np.maximum(said, self._gaps[-1].after(said), out=after_gap)
+            yield place
             if place < len(words):
                 chains = [[_Step(label, least_frames) for label in way] for way in words[place]]
                 self._words.append(_Choice(chains, self._totals))
                 said = self._words[-1].after(np.maximum(after_gap, skipping))
                 skipping = np.maximum(skipping, after_gap - _SKIP_COST) - _SKIPPED_WORD_COST
 
-    def best_path(self, *, must_finish: bool) -> list[tuple[int | None, list[Span]]]:
-        """Each word's place and spans, and None with the spans between two words."""
+    def whole_path(self) -> Path:
+        """Through all the words."""
+        return self._path_from(self._gap_before(max(self._filled()), self._totals.shape[1] - 1))
+
+    def open_path(self) -> Path:
+        """Through as many as fit best."""
+        for place in self._filled():
+            if place - self._best_place() == _WORDS_PAST_THE_BEST:
+                path = self._path_from(self._best_place())
+                if all(span[0] != UNTRANSCRIBED for _, spans in path for span in spans):
+                    return path
+        return self._path_from(self._best_place())
+
+    def _best_place(self) -> int:
+        return int(self._after_gaps[: len(self._gaps), -1].argmax())
+
+    def _path_from(self, place: int) -> Path:
         time = self._totals.shape[1] - 1
-        place = int(self._after_gaps[:, time].argmax())
-        if must_finish:
-            place = self._gap_before(len(self._words), time)
-        path: list[tuple[int | None, list[Span]]] = []
+        path: Path = []
         while True:
             if self._after_gaps[place, time] > self._before_gaps[place][time]:
                 path.append((None, self._gaps[place].spans_ending(time)))

@@ -51,6 +51,10 @@ class ModelFile:
             for each in self._session.get_inputs()
         }
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Another process opens the file again."""
+        return type(self), (self.path,), {"metadata": self.metadata}
+
     @property
     def columns(self) -> int:
         return int(self._session.get_outputs()[0].shape[1])

@@ -1,5 +1,6 @@
 """Changes to features that imitate other speakers, speeds and microphones."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 import torch
@@ -86,39 +87,55 @@ class Augmenter:
         return steps.cumsum(dim=1) - steps[:, :1]
 
     def __call__(self, features: Tensor) -> Tensor:
-        """(slices, frames, width), changed by one affine map a slice, and then masked."""
+        """(slices, frames, width), changed by one affine map a slice, and then masked.
+
+        The maps are of standardised features. Folding that into them spares passes over the batch.
+        """
         slices, frames, width = features.shape
         if not self._strength and not self._settings.band_limit:
             return features
-        maps = sent(self._affine_maps(min(slices, _MOST_MAPS), width), features.device)
-        maps = maps.repeat(-(-slices // len(maps)), 1, 1)[:slices]
-        scaled = (features - self._mean) / self._deviation
-        scaled = torch.baddbmm(maps[:, width:], scaled, maps[:, :width])
+        count, mean, deviation = min(slices, _MOST_MAPS), self._mean, self._deviation
+        matrices, offsets = (sent(each, features.device) for each in self._maps(count, width))
+        apply: Callable[..., Tensor] = torch.addcmul
+        if matrices.shape[1] == 1:
+            offsets = mean + deviation * offsets - mean * matrices
+        else:
+            matrices, apply = matrices * (deviation / deviation[:, None]), torch.baddbmm
+            offsets = mean + deviation * offsets - mean[None] @ matrices
+        if count < slices:
+            turns = torch.arange(slices, device=features.device) % count
+            matrices, offsets = matrices[turns], offsets[turns]
+        changed = apply(offsets, features, matrices)
         masked_frames = self._strength * self._settings.time_masks * frames
         if masks := round(masked_frames / (_LONGEST_MASK_FRAMES / 2)):
             since = torch.arange(frames) - torch.randint(frames, (slices, masks, 1))
             lengths = torch.randint(_LONGEST_MASK_FRAMES + 1, (slices, masks, 1))
-            masked = ((since >= 0) & (since < lengths)).any(dim=1)
-            scaled = scaled.masked_fill(sent(masked[..., None], scaled.device), 0)
-        return torch.addcmul(self._mean, scaled, self._deviation)
+            masked = ((since >= 0) & (since < lengths)).any(dim=1).flatten().nonzero()[:, 0]
+            changed.view(-1, width)[sent(masked, changed.device)] = mean
+        return changed
 
-    def _affine_maps(self, count: int, width: int) -> Tensor:
-        """(count, width + 1, width): a matrix, with an offset as its last row."""
+    def _maps(self, count: int, width: int) -> tuple[Tensor, Tensor]:
+        """Matrices and offsets. Where no columns mix, a matrix is one row: its diagonal."""
         settings = self._settings
-        colour = self._strength * settings.colour
-        matrices = torch.diag_embed(1 + colour / 2 * self._smooth_noise(count, width))
-        matrices += self._strength * settings.mix / width**0.5 * torch.randn(count, width, width)
-        if self._can_warp:
+        colour, warps = self._strength * settings.colour, self._can_warp and settings.warp
+        matrices = 1 + colour / 2 * self._smooth_noise(count, width)[:, None]
+        if settings.mix or warps:
+            leak = self._strength * settings.mix / width**0.5
+            matrices = torch.diag_embed(matrices[:, 0]).add_(
+                torch.randn(count, width, width), alpha=leak
+            )
+        if warps:
             matrices = self._warp(count) @ matrices
         if widest := round(self._strength * settings.band_masks * width):
             above = torch.arange(width) - torch.randint(-widest // 2, width, (count, 1, 1))
             matrices *= (above < 0) | (above >= torch.randint(widest + 1, (count, 1, 1)))
-        maps = torch.cat([matrices, colour * self._smooth_noise(count, width)[:, None]], dim=1)
-        if self._is_log_mel and settings.band_limit:
-            cutoffs = width * (_LOWEST_CUTOFF + (1 - _LOWEST_CUTOFF) * torch.rand(count, 1, 1))
-            limited = torch.rand(count, 1, 1) < settings.band_limit
-            maps *= ~(limited & (torch.arange(width) > cutoffs))
-        return maps
+        offsets = colour * self._smooth_noise(count, width)[:, None]
+        if not (self._is_log_mel and settings.band_limit):
+            return matrices, offsets
+        cutoffs = width * (_LOWEST_CUTOFF + (1 - _LOWEST_CUTOFF) * torch.rand(count, 1, 1))
+        limited = torch.rand(count, 1, 1) < settings.band_limit
+        kept = ~(limited & (torch.arange(width) > cutoffs))
+        return matrices * kept, offsets * kept
 
     def _smooth_noise(self, slices: int, width: int) -> Tensor:
         """Unit noise a column. Neighbouring mel bands move together, as under a real filter."""
@@ -134,5 +151,5 @@ class Augmenter:
         bands = torch.arange(float(count))
         shifts = self._strength * self._settings.warp * count * _uniform(slices, 1)
         sources = (bands + shifts * (1 - torch.exp(-4 * bands / count))).clamp(0, count - 1)
-        moves = (1 - (sources[:, None, :] - bands[:, None]).abs()).clamp(min=0)
-        return self._to_bands @ moves @ self._from_bands
+        moves = (sources[:, None, :] - bands[:, None]).abs_().neg_().add_(1).clamp_(min=0)
+        return moves if self._is_log_mel else self._to_bands @ moves @ self._from_bands

@@ -1,7 +1,7 @@
 """From what the user asked for to a recipe and a split."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from earwise.corpora.clips import class_of
@@ -25,15 +25,15 @@ from earwise.workflows.aligned_labels import Alignments, with_labels
 class Request:
     task: TaskName
     data: list[PathLike]
-    recipe: PathLike | None
-    settings: Mapping[str, object]
-    budget: Mapping[str, float]
-    valid: PathLike | None
-    init: PathLike | None
-    tier: str | None
-    noise: PathLike | None
-    rooms: PathLike | None
-    negatives: PathLike | None
+    recipe: PathLike | None = None
+    settings: Mapping[str, object] = field(default_factory=dict)
+    budget: Mapping[str, float] = field(default_factory=dict)
+    valid: PathLike | None = None
+    init: PathLike | None = None
+    tier: str | None = None
+    noise: PathLike | None = None
+    rooms: PathLike | None = None
+    negatives: PathLike | None = None
 
     def __post_init__(self) -> None:
         if self.negatives is not None and self.task != "keywords":

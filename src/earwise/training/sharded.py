@@ -1,5 +1,6 @@
 """A network whose batch is shared among a team, with the gradients that one process would get."""
 
+import warnings
 from typing import Any
 
 import torch
@@ -23,6 +24,8 @@ class Sharded:
                 if type(child) is nn.BatchNorm1d:
                     setattr(parent, name, _SharedBatchNorm(child))
         self._team, self._state = team, list(network.state_dict().values())
+        # A depthwise kernel's strides differ only along its dimensions of size 1.
+        warnings.filterwarnings("ignore", "Grad strides do not match bucket view strides")
         self._part = DistributedDataParallel(network)
 
     def __call__(self, *inputs: Tensor) -> Tensor:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from earwise.corpora.faults import some_of
 from earwise.corpora.transcripts import Transcripts
 from earwise.errors import EarwiseError
 from earwise.files import PathLike
-from earwise.parallel import map_files
+from earwise.parallel import map_models
 from earwise.runtime.aligner import Piece, aligned
 from earwise.runtime.scorers import scores_of
 from earwise.runtime.stream import segments_of
@@ -61,8 +62,8 @@ class Aligner:
         self, recordings: Sequence[Path], text: str | None, channel: int | None
     ) -> Iterator[Timeline | EarwiseError]:
         """In order, on every core. A file that fails gives its error and stops nothing."""
-        results = map_files(lambda path: self.align(path, text, SAMPLE_RATE, channel), recordings)
-        return (result for _, result in results)
+        work = partial(self.align, text=text, rate=SAMPLE_RATE, channel=channel)
+        return (result for _, result in map_models(work, recordings, recordings))
 
     def align(
         self, audio: PathLike | ArrayLike, text: str | None, rate: int, channel: int | None

@@ -1,16 +1,21 @@
 """A model's answer for each utterance of a corpus."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import TypeVar
 
 from earwise.corpora.corpus import Corpus, Utterance
 from earwise.corpora.sources import Recording
 from earwise.errors import EarwiseError
-from earwise.parallel import map_files
+from earwise.parallel import map_models
 from earwise.runtime.model_file import ModelFile, Voice
 from earwise.runtime.phone_decoder import PhoneDecoder, Run
 from earwise.runtime.spoken_word import Heard, word_in
 from earwise.runtime.stream import RunStream
 from earwise.runtime.voices import voice_of
+
+Answer = TypeVar("Answer")
+Answers = Iterator[tuple[Utterance, Answer | EarwiseError]]
 
 
 def check_takes(model: ModelFile, corpus: Corpus) -> None:
@@ -25,38 +30,41 @@ def check_takes(model: ModelFile, corpus: Corpus) -> None:
         )
 
 
-def answers(
-    model: ModelFile, corpus: Corpus, utterances: Sequence[Utterance]
-) -> Iterator[tuple[Utterance, list[Run] | EarwiseError]]:
+def answers(model: ModelFile, corpus: Corpus, clips: Sequence[Utterance]) -> Answers[list[Run]]:
     check_takes(model, corpus)
-
-    def answer(utterance: Utterance) -> list[Run]:
-        if isinstance(utterance.source, Recording):
-            return RunStream(model).run_through(utterance.source.blocks())
-        scores = model.score_features(utterance.source.load())
-        return PhoneDecoder(model.metadata.decoding).push(scores, last=True)
-
-    return map_files(answer, utterances)
+    return _each(_runs, model, clips)
 
 
-def words(
-    model: ModelFile, clips: Sequence[Utterance]
-) -> Iterator[tuple[Utterance, Heard | EarwiseError]]:
-    def heard(clip: Utterance) -> Heard:
-        assert isinstance(clip.source, Recording)
-        return word_in(model, clip.source.blocks())
-
-    return map_files(heard, clips)
+def words(model: ModelFile, clips: Sequence[Utterance]) -> Answers[Heard]:
+    return _each(_word, model, clips)
 
 
-def voices(
-    model: ModelFile, corpus: Corpus, clips: Sequence[Utterance]
-) -> Iterator[tuple[Utterance, Voice | EarwiseError]]:
+def voices(model: ModelFile, corpus: Corpus, clips: Sequence[Utterance]) -> Answers[Voice]:
     check_takes(model, corpus)
+    return _each(_voice, model, clips)
 
-    def voice(clip: Utterance) -> Voice:
-        if isinstance(clip.source, Recording):
-            return voice_of(model, clip.source.blocks())
-        return model.voice(features=clip.source.load())
 
-    return map_files(voice, clips)
+def _each(
+    answer: Callable[[ModelFile, Utterance], Answer], model: ModelFile, clips: Sequence[Utterance]
+) -> Answers[Answer]:
+    """Stored features stay with threads, as each process would have to import PyTorch."""
+    paths = (clip.source.path for clip in clips if isinstance(clip.source, Recording))
+    return map_models(partial(answer, model), clips, paths)
+
+
+def _runs(model: ModelFile, clip: Utterance) -> list[Run]:
+    if isinstance(clip.source, Recording):
+        return RunStream(model).run_through(clip.source.blocks())
+    scores = model.score_features(clip.source.load())
+    return PhoneDecoder(model.metadata.decoding).push(scores, last=True)
+
+
+def _word(model: ModelFile, clip: Utterance) -> Heard:
+    assert isinstance(clip.source, Recording)
+    return word_in(model, clip.source.blocks())
+
+
+def _voice(model: ModelFile, clip: Utterance) -> Voice:
+    if isinstance(clip.source, Recording):
+        return voice_of(model, clip.source.blocks())
+    return model.voice(features=clip.source.load())

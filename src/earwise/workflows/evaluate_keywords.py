@@ -1,6 +1,7 @@
 """Scoring a keyword model on clips of its words, and on sound that holds none."""
 
 import logging
+from functools import partial
 from pathlib import Path
 
 from earwise.audio.decode import AudioFile
@@ -10,7 +11,7 @@ from earwise.corpora.faults import skip_or_stop, some_of
 from earwise.errors import EarwiseError
 from earwise.evaluation.keyword_metrics import LOWEST_THRESHOLD, KeywordScores, KeywordTally
 from earwise.files import PathLike
-from earwise.parallel import map_files
+from earwise.parallel import map_models
 from earwise.runtime.phone_decoder import Run
 from earwise.runtime.spotter import KeywordStream
 from earwise.timeline.segment import NOT_WORDS, UNKNOWN
@@ -51,13 +52,14 @@ def _plain(name: str) -> str:
     return name if name in NOT_WORDS else identity(name.replace("_", " ").replace("-", " "))
 
 
-def _add_negatives(tally: KeywordTally, model: Model, recordings: list[Path]) -> None:
-    def events(path: Path) -> tuple[list[Run], Seconds]:
-        sound = AudioFile(path)
-        return KeywordStream(model).run_through(sound), sound.duration
+def _events(model: Model, path: Path) -> tuple[list[Run], Seconds]:
+    sound = AudioFile(path)
+    return KeywordStream(model).run_through(sound), sound.duration
 
+
+def _add_negatives(tally: KeywordTally, model: Model, recordings: list[Path]) -> None:
     faults = []
-    for path, result in map_files(events, recordings):
+    for path, result in map_models(partial(_events, model), recordings, recordings):
         if isinstance(result, EarwiseError):
             faults.append(result)
         else:

@@ -1,12 +1,13 @@
 """The models that a command is given, and labelling many files with them."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from earwise.audio.decode import AudioFile
 from earwise.errors import EarwiseError
 from earwise.files import PathLike
-from earwise.parallel import map_files
+from earwise.parallel import map_models
 from earwise.timeline.timeline import Timeline
 from earwise.workflows.model import Model, load, timeline_of
 
@@ -43,8 +44,9 @@ def label_all(
     models: Sequence[Model], recordings: Sequence[Path], channel: int | None = None
 ) -> Iterator[Timeline | EarwiseError]:
     """In order, on every core. A file that cannot be read gives its error and stops nothing."""
+    results = map_models(partial(_labelled, models, channel), recordings, recordings)
+    return (result for _, result in results)
 
-    def label(path: Path) -> Timeline:
-        return timeline_of(models, speaker_model(models), AudioFile(path, channel))
 
-    return (result for _, result in map_files(label, recordings))
+def _labelled(models: Sequence[Model], channel: int | None, path: Path) -> Timeline:
+    return timeline_of(models, speaker_model(models), AudioFile(path, channel))

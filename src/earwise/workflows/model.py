@@ -1,6 +1,5 @@
 """A trained model, as Python programs use it."""
 
-import copy
 import math
 from collections.abc import Sequence
 
@@ -88,7 +87,8 @@ class Model(ModelFile):
 
     def changed(self, **metadata: object) -> "Model":
         """Shares this model's graph."""
-        model = copy.copy(self)
+        model = object.__new__(Model)
+        vars(model).update(vars(self))
         model.metadata = msgspec.structs.replace(self.metadata, **metadata)
         vars(model).pop("matcher", None)
         return model

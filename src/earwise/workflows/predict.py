@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 from earwise.audio.decode import is_audio
 from earwise.corpora import voxceleb
@@ -14,11 +14,10 @@ from earwise.errors import EarwiseError
 from earwise.files import PathLike, files_below, refuse_existing, replacing
 from earwise.runtime.phone_decoder import Run
 from earwise.timeline.formats.table import as_text, delimited
-from earwise.workflows.answers import answers, check_takes, voices, words
+from earwise.workflows.answers import Answer, Answers, answers, check_takes, voices, words
 from earwise.workflows.model import Model, load
 
 LabelStyle = Literal["names", "integers"]
-Answer = TypeVar("Answer")
 
 
 def predict(
@@ -101,9 +100,7 @@ def _phones(model: Model, runs: list[Run]) -> tuple[str, float]:
     return " ".join(model.labels[run.label] for run in spoken), score
 
 
-def _every(
-    results: Iterator[tuple[Utterance, Answer | EarwiseError]],
-) -> Iterator[tuple[Utterance, Answer]]:
+def _every(results: Answers[Answer]) -> Iterator[tuple[Utterance, Answer]]:
     for utterance, answer in results:
         if isinstance(answer, EarwiseError):
             raise EarwiseError(f"{answer} Nothing was written, as its rows would be missing.")

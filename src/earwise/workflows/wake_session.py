@@ -23,8 +23,9 @@ from earwise.workflows.model import Model
 
 log = logging.getLogger(__name__)
 
-# Sound is gathered this far before a thread is given it, and a thread takes no more at once.
-_LEAST_SECONDS, _MOST_SECONDS = 0.06, 2.0
+# Sound is gathered this far, and the other clients get a turn after at most this much. Handing
+# a live chunk to a thread would take longer than scoring it.
+_LEAST_SECONDS, _MOST_SECONDS = 0.06, 0.5
 _Data = TypeVar("_Data")
 
 
@@ -127,7 +128,7 @@ class WakeSession:
     async def _finish(self) -> list[Event]:
         replies = await self._work_through(0)
         if self._stream:
-            replies += self._detections(await asyncio.to_thread(self._stream.flush))
+            replies += self._detections(self._stream.flush())
         replies += [NotDetected().event()] * (not self._has_detected)
         self._stream, self._origin_ms, self._has_detected = None, None, False
         return replies
@@ -140,7 +141,9 @@ class WakeSession:
             size = min(frames, round(_MOST_SECONDS * rate)) * width * channels
             samples = _samples(self._held[:size], width).reshape(-1, channels)
             del self._held[:size]
-            found += await asyncio.to_thread(self._stream.push, samples)
+            found += self._stream.push(samples)
+            if self._held:
+                await asyncio.sleep(0)
         return self._detections(found)
 
     def _detections(self, events: list[Segment]) -> list[Event]:

@@ -84,11 +84,10 @@ class Sayings:
 
     def cut_from_background(self, encoded: Tensor) -> Tensor:
         weights, step = read_weights(ENGLISH), self._spotting.step_frames
-        blocks = (
-            torch.addmm(weights["head.bias"], block.float(), weights["head.weight"].T)
-            for block in encoded.split(_BLOCK_STEPS)
-        )
-        scores = (block.view(-1, self._english.columns).numpy() for block in blocks)
+        # All in NumPy: its threads and PyTorch's slow each other down when they take turns.
+        matrix, bias = weights["head.weight"].numpy().T, weights["head.bias"].numpy()
+        blocks = (b.numpy().astype(np.float32) @ matrix + bias for b in encoded.split(_BLOCK_STEPS))
+        scores = (block.reshape(-1, self._english.columns) for block in blocks)
         kept = np.ones(len(encoded), bool)
         for event in self._found_in(scores, _BACKGROUND_LEEWAY):
             kept[event.start // step : (event.end + _MARGIN_FRAMES) // step] = False

@@ -1,9 +1,8 @@
-"""Keyword spotting on one core beside its peers, its delay, and the server under 50 live streams.
+"""How late phones and keywords come, and the server under 50 live streams.
 
-    python benchmarks/keyword_speed.py MODEL CLIPS SPEECH
+    python benchmarks/live_delay.py MODEL CLIPS SPEECH
 
-MODEL is a wake word's, CLIPS holds quiet recordings of it, and SPEECH other speech. It needs
-pymicro-wakeword, pyopen-wakeword and pocketsphinx. Linux only, for pinning to a core.
+MODEL is a wake word's, CLIPS holds quiet recordings of it, and SPEECH other speech. POSIX only.
 """
 
 import asyncio
@@ -11,13 +10,9 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-import pocketsphinx
-import pymicro_wakeword as micro
-import pyopen_wakeword as open_wake
 from wyoming.audio import AudioChunk, AudioStart
 from wyoming.client import AsyncTcpClient
 
@@ -26,7 +21,6 @@ from earwise.audio.decode import AudioFile
 from earwise.workflows.outputs import find_recordings
 
 CHUNK, RATE, CLIENTS, PORT = 1_280, 16_000, 50, 10_477
-TYPED = "hey computer", "okay robot", "turn on the lights", "good morning"
 
 
 def pcm_of(path: Path) -> np.ndarray:
@@ -37,45 +31,16 @@ def chunks_of(pcm: np.ndarray) -> list[np.ndarray]:
     return np.split(pcm, range(CHUNK, len(pcm), CHUNK))
 
 
-def speed(work: Callable[[np.ndarray], object], pieces: list[np.ndarray]) -> str:
-    start = time.perf_counter()
-    for piece in pieces:
-        work(piece)
-    return f"{sum(map(len, pieces)) / RATE / (time.perf_counter() - start):.0f}x"
-
-
-def show_speeds(path: str, files: list[Path]) -> None:
-    clips = list(map(pcm_of, files))
-    whole = np.concatenate(clips)
-    chunks = chunks_of(whole[: 300 * RATE])
-    models = {"one typed": earwise.phrases(TYPED[0]), "four typed": earwise.phrases(*TYPED)}
-    for name, model in {"trained": earwise.load(path), **models}.items():
-        figures = (speed(model.label, each) for each in (clips, [whole]))
-        print(
-            name,
-            "files {}, one long {}, chunks".format(*figures),
-            speed(model.stream().push, chunks),
-        )
-    start = time.perf_counter()
-    command = [sys.executable, "-m", "earwise", "label", *files, "--model", path]
-    subprocess.run(command, check=True, capture_output=True)
-    print(f"the command, on the files: {len(whole) / RATE / (time.perf_counter() - start):.0f}x")
-
-    small, mels = micro.MicroWakeWord.from_builtin(micro.Model.ALEXA), micro.MicroWakeWordFeatures()
-    large = open_wake.OpenWakeWord.from_builtin(open_wake.Model.ALEXA)
-    embeddings = open_wake.OpenWakeWordFeatures.from_builtin()
-    sphinx = pocketsphinx.Decoder(keyphrase=TYPED[0], lm=None, loglevel="FATAL")
-    sphinx.start_utt()
-
-    def micro_wake(pcm: np.ndarray) -> object:
-        return list(map(small.process_streaming, mels.process_streaming(pcm.tobytes())))
-
-    def open_wake_word(pcm: np.ndarray) -> object:
-        return [[*large.process_streaming(e)] for e in embeddings.process_streaming(pcm.tobytes())]
-
-    print(f"microWakeWord files {speed(micro_wake, clips)}, chunks {speed(micro_wake, chunks)}")
-    print("openWakeWord chunks", speed(open_wake_word, chunks[:600]))
-    print("pocketsphinx chunks", speed(lambda pcm: sphinx.process_raw(pcm.tobytes()), chunks[:600]))
+def show_phone_delays(clips: list[np.ndarray]) -> None:
+    model = earwise.load()
+    delays = [
+        count * CHUNK / RATE - segment.end
+        for pcm, stream in ((pcm, model.stream()) for pcm in clips)
+        for count, chunk in enumerate(chunks_of(pcm), 1)
+        for segment in stream.push(chunk)
+    ]
+    median, worst = np.percentile(delays, [50, 99])
+    print(f"A phone comes {median:.2f} s after its end; 99% within {worst:.2f} s.")
 
 
 def show_delays(model: earwise.Model, clips: list[np.ndarray], name: str) -> None:
@@ -130,11 +95,9 @@ async def show_server(path: str, sound: np.ndarray) -> None:
 
 
 def main(path: str, clips_folder: str, speech: str) -> None:
-    model, cores = earwise.load(path), os.sched_getaffinity(0)
+    model = earwise.load(path)
     clips = [np.pad(pcm_of(each), (0, RATE)) for each in find_recordings([clips_folder])]
-    os.sched_setaffinity(0, {min(cores)})
-    show_speeds(path, sorted(Path(speech).rglob("*.flac"))[::20])
-    os.sched_setaffinity(0, cores)
+    show_phone_delays(list(map(pcm_of, list(find_recordings([speech]))[::20])))
     show_delays(model, clips, "trained")
     show_delays(earwise.phrases(*model.words), clips, "typed")
     asyncio.run(show_server(path, np.concatenate(clips)[: 20 * RATE]))

@@ -1,0 +1,22 @@
+import pytest
+from support import DEMO
+
+from earwise import parallel
+
+
+@pytest.mark.parametrize(
+    "verb", [["label", "--phrase", "evening", "--model", "english"], ["align"]]
+)
+def test_processes_give_what_threads_do(cli, recordings, monkeypatch, verb):
+    (recordings / "awb/awb-valid-00.opus").write_bytes(b"OggS")
+    with_threads = cli(*verb, recordings)
+    monkeypatch.setattr(parallel, "_processes_for", lambda *_: 2)
+    monkeypatch.setattr(parallel, "map_files", None)
+    with_processes = cli(*verb, recordings)
+    assert with_processes.out == with_threads.out and "slt-valid-05" in with_threads.out
+    assert with_processes.code == 1 and "awb-valid-00.opus: damaged" in with_processes.err
+
+
+def test_the_library_starts_no_process(monkeypatch):
+    monkeypatch.setattr(parallel, "_processes_for", lambda *_: 2)
+    assert list(parallel.map_models(lambda n: -n, [1, 2], [DEMO])) == [(1, -1), (2, -2)]
