@@ -13,7 +13,7 @@ from common import track_of
 
 import earwise
 from earwise.corpora.inventory import match_classes
-from earwise.corpora.layouts import read_corpus
+from earwise.corpora.phones import read_phones
 from earwise.corpora.transcripts import Transcripts
 from earwise.evaluation.phone_metrics import PhoneTally
 from earwise.timeline.segment import SILENCE, UNKNOWN
@@ -23,7 +23,7 @@ from earwise.workflows.align import Aligner
 def main(model: str, data: str) -> None:
     warnings = logging.handlers.BufferingHandler(sys.maxsize)
     logging.getLogger("earwise").addHandler(warnings)
-    corpus, aligner = read_corpus(data), Aligner(model, None)
+    corpus, aligner = read_phones(data), Aligner(model, None)
     utterances = corpus.labelled()
     paths = [utterance.source.path for utterance in utterances]
     places, labels = match_classes(corpus.classes, [*earwise.load(model).labels, UNKNOWN])

@@ -14,7 +14,7 @@ from peers import decode, phone_loop
 import earwise
 from earwise.audio.decode import AudioFile
 from earwise.corpora.inventory import match_classes
-from earwise.corpora.layouts import read_corpus
+from earwise.corpora.phones import read_phones
 from earwise.evaluation.phone_metrics import PhoneTally
 from earwise.timeline.segment import SILENCE, Segment
 from earwise.workflows.outputs import find_recordings
@@ -25,7 +25,7 @@ def read(path: Path) -> np.ndarray:
 
 
 def main(model_name: str, data: str, noise_folder: str) -> None:
-    model, corpus, peer = earwise.load(model_name), read_corpus(data), phone_loop()
+    model, corpus, peer = earwise.load(model_name), read_phones(data), phone_loop()
     places, labels = match_classes(corpus.classes, model.labels)
     noise = np.concatenate([read(path) for path in find_recordings([noise_folder])])
     chance = np.random.default_rng(0)

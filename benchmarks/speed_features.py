@@ -42,11 +42,11 @@ def _call(name: str, *arguments: object, **options: object) -> Callable[[], Work
 
 
 def _features() -> Work:
-    from earwise.corpora.layouts import read_corpus
+    from earwise.corpora.phones import read_phones
     from earwise.networks.front_ends import FrontEnd, FrontEndSettings
     from earwise.training.feature_cache import cached_features
 
-    corpus, front_end = read_corpus("speech"), FrontEnd(FrontEndSettings(), "audio")
+    corpus, front_end = read_phones("speech"), FrontEnd(FrontEndSettings(), "audio")
     sources = [utterance.source for utterance in corpus.utterances]
     return lambda: cached_features(corpus, sources, front_end, lambda done: None)
 

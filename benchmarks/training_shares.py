@@ -15,7 +15,7 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
-STARTED = time.perf_counter()
+STARTED = time.monotonic()
 SECONDS: Counter[str] = Counter()
 within: list[str] = []
 
@@ -28,11 +28,11 @@ def time_calls(owner: object, name: str, part: str) -> None:
         if part != "the loop" and (not within or within[-1] == "validation"):
             return call(*arguments, **options)
         within.append(part)
-        start = time.perf_counter()
+        start = time.monotonic()
         try:
             return call(*arguments, **options)
         finally:
-            seconds = time.perf_counter() - start
+            seconds = time.monotonic() - start
             SECONDS[within.pop()] += seconds
             SECONDS[within[-1] if within else "outside"] -= seconds
 
@@ -56,17 +56,20 @@ def main() -> None:
 
     def noted_fit(network: torch.nn.Module, task: Any, recipe: Any, *rest: Any, **more: Any) -> Any:
         task.batch(0, 0)  # loads the keyword background, which is part of starting up
-        fitted.update(task=task, recipe=recipe, start=time.perf_counter())
+        fitted.update(task=task, recipe=recipe, start=time.monotonic())
         outcome = timed.fit(network, task, recipe, *rest, **more)
-        fitted.update(steps=outcome.state.step, end=time.perf_counter())
+        fitted.update(steps=outcome.state.step, end=time.monotonic())
         return outcome
 
     def noted_reading(*arguments: Any, read: Any = frames.cached_features) -> Any:
-        start, features = time.perf_counter(), read(*arguments)
-        fitted["reading"] = time.perf_counter() - start
+        start, features = time.monotonic(), read(*arguments)
+        fitted["reading"] = time.monotonic() - start
         return features
 
-    train.fit, frames.cached_features = noted_fit, noted_reading
+    def from_the_start(*arguments: Any, run: Any = train.train, **options: Any) -> Any:
+        return run(*arguments, **options | {"started": STARTED})
+
+    train.train, train.fit, frames.cached_features = from_the_start, noted_fit, noted_reading
     time_calls(timed, "fit", "the loop")
     time_calls(Learner, "step", "optimiser")
     time_calls(Learner, "gradients", "forward and backward")
@@ -79,10 +82,10 @@ def main() -> None:
 
     @atexit.register
     def show() -> None:
-        finish, training = time.perf_counter() - fitted["end"], -SECONDS.pop("outside")
+        finish, training = time.monotonic() - fitted["end"], -SECONDS.pop("outside")
         shares = {part: seconds / training for part, seconds in SECONDS.most_common()}
         figures = {
-            "minutes": (time.perf_counter() - STARTED) / 60,
+            "minutes": (time.monotonic() - STARTED) / 60,
             "start_up_seconds": fitted["start"] - STARTED,
             "reading_seconds": fitted["reading"],
             "finishing_seconds": finish,

@@ -1,14 +1,21 @@
+import os
 import shutil
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pytest
 import soundfile
+from filelock import FileLock
 from hypothesis import settings
 from support import DEMO, PAUSE, QUICK, WORDS, demo_sentences, make_libriphone, spoken_words
 
 import earwise
 from earwise.cli.main import main
+from earwise.evaluation.findings import findings_in
+from earwise.runtime import run_files
+from earwise.training.hardware import fastest_precision
+from earwise.training.results import TrainedRun
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
@@ -18,13 +25,40 @@ settings.load_profile("seeded")
 def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("EARWISE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setattr(os, "fsync", lambda file: None)  # it guards against power cuts, and is slow
+        patch.setattr("earwise.training.sizing.fastest_precision", cache(fastest_precision))
         yield
 
 
 @pytest.fixture(scope="session")
-def run(tmp_path_factory, private_cache):
+def train_once(tmp_path_factory, private_cache):
+    """The processes of one test run share these runs."""
+    top = tmp_path_factory.getbasetemp()
+    top = top.parent if "PYTEST_XDIST_WORKER" in os.environ else top
+
+    def train(task, data, **options):
+        with FileLock(top / f"{task}.lock"):
+            if not (top / task / run_files.REPORT).exists():
+                earwise.train(task, data, top / task, **options)
+        findings = findings_in((top / task / run_files.FINDINGS).read_bytes())
+        return TrainedRun(top / task, options["steps"], findings.scores)
+
+    return train
+
+
+@pytest.fixture(scope="session")
+def run(train_once):
     """A model that has learned the demo corpus."""
-    return earwise.train("phones", DEMO, tmp_path_factory.mktemp("run"), steps=500, init="none")
+    return train_once("phones", DEMO, steps=500, init="none")
+
+
+@pytest.fixture(scope="session")
+def people(tmp_path_factory):
+    """Knows awb and slt."""
+    folder = tmp_path_factory.mktemp("people")
+    for voice in ("awb", "slt"):
+        shutil.copytree(DEMO / "valid" / voice, folder / voice)
+    return earwise.enroll(folder, folder / "people.onnx")
 
 
 @pytest.fixture(scope="session")
@@ -86,7 +120,6 @@ def words(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def wake_run(tmp_path_factory, words, private_cache):
+def wake_run(train_once, words):
     """From a flat folder of one word, and nothing else."""
-    out = tmp_path_factory.mktemp("wake")
-    return earwise.train("keywords", words / "train/thursday", out, steps=120)
+    return train_once("keywords", words / "train/thursday", steps=120)

@@ -17,8 +17,7 @@ class LabelMismatchError(EarwiseError):
 def require(module: str, *, extra: str, purpose: str) -> None:
     if find_spec(module) is None:
         raise EarwiseError(
-            f"{purpose} needs the '{extra}' extra. "
-            f'Install it from the Earwise folder with: pip install ".[{extra}]"'
+            f"{purpose} needs the '{extra}' extra. Add it with: pip install \"earwise[{extra}]\""
         )
 
 

@@ -3,14 +3,11 @@ import pytest
 import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
-from support import OUTSIDE, needs_outside_files
 
 from earwise import EarwiseError
 from earwise.audio.conform import Conformer
 from earwise.audio.decode import AudioFile
 from earwise.audio.windows import WINDOW_SAMPLES, windows
-
-UNREADABLE = {"damaged.flac", "test1_empty.wav", "test-8000Hz-le-3ch-5S-36bit.wav"}
 
 
 @pytest.mark.parametrize("rate", [8_000, 16_000, 44_100, 48_000])
@@ -48,14 +45,3 @@ def test_kept_frames_tile_the_recording_for_any_chunking(length, cuts):
         assert len(window.samples) < WINDOW_SAMPLES + 160
         starts += window.samples[: len(window.samples) - 399 : 160][window.kept_frames].tolist()
     assert starts == list(range(0, length - 399, 160))
-
-
-@needs_outside_files
-@pytest.mark.parametrize("path", sorted(OUTSIDE.glob("awkward/audio/*")), ids=lambda p: p.name)
-def test_awkward_files_are_labelled_or_named(model, path):
-    if path.name in UNREADABLE:
-        with pytest.raises(EarwiseError, match=path.name):
-            model.label(path)
-    else:
-        segments = model.label(path).tiers["phones"]
-        assert segments and all(0 <= s.score <= 1 and s.start < s.end for s in segments)

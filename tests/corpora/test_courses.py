@@ -18,7 +18,7 @@ from support import (
 
 import earwise
 from earwise import EarwiseError
-from earwise.corpora.layouts import read_corpus
+from earwise.corpora.phones import read_phones
 from earwise.corpora.sources import FeatureFile, load_array
 
 
@@ -40,7 +40,7 @@ def test_libriphone_keeps_each_years_split(tmp_path, count, seed, training):
     (root / "train_labels.txt").write_text("".join(f"{name} 0 1\n" for name in names))
     random.seed(seed)
     random.shuffle(names)
-    assert [u.name for u in read_corpus(tmp_path).labelled("valid")] == names[training:]
+    assert [u.name for u in read_phones(tmp_path).labelled("valid")] == names[training:]
 
 
 def test_libriphone_submission(tmp_path):
@@ -62,7 +62,7 @@ def test_a_bad_test_file_refuses_the_submission(tmp_path, libriphone_run, damage
 
 def test_timit_utterances_are_recovered_and_split_at_the_courses_row(tmp_path):
     make_timit(tmp_path / "data")
-    corpus = read_corpus(tmp_path / "data")
+    corpus = read_phones(tmp_path / "data")
     tests = [u.source.load() for u in corpus.utterances if u.part == "test"]
     for found, (features, _) in zip(tests, utterances(4, 39, seed=1), strict=True):
         np.testing.assert_array_equal(found, features)

@@ -8,7 +8,7 @@ from support import DEMO
 import earwise
 from earwise import EarwiseError, Segment, Timeline
 from earwise.corpora.inventory import class_names, match_classes
-from earwise.corpora.layouts import read_corpus
+from earwise.corpora.phones import read_phones
 from earwise.corpora.split import split_corpus
 from earwise.training.plan import Request, read_data
 
@@ -47,7 +47,7 @@ def folder_with(folder, name, text, samples=None):
 
 
 def frame_names(folder, frames):
-    corpus = read_corpus(folder)
+    corpus = read_phones(folder)
     (utterance,) = corpus.labelled()
     track = utterance.track.fitted(frames, utterance.source.path)
     return [(*corpus.classes, None)[number] for number in track.per_frame()]
@@ -62,7 +62,7 @@ def test_every_format_gives_the_same_frames(tmp_path, kind):
 def test_a_transcript_is_not_timed_labels(tmp_path, text):
     assert (
         "without timed labels: 1 (a.wav)"
-        in read_corpus(folder_with(tmp_path, "a.txt", text)).notes[0]
+        in read_phones(folder_with(tmp_path, "a.txt", text)).notes[0]
     )
 
 
@@ -112,7 +112,7 @@ def test_stress_and_case_fold_only_in_arpabet():
 
 
 def test_speakers_are_held_out_whole(recordings):
-    split = split_corpus(read_corpus(recordings))
+    split = split_corpus(read_phones(recordings))
     assert split.method == "by speaker" and split.valid
     assert not {u.speaker for u in split.train} & {u.speaker for u in split.valid}
 
@@ -127,7 +127,7 @@ def test_test_folders_are_never_trained_on():
         assert len(split.train) >= 240
         assert not [u for u in split.train if "-test-" in u.name]
     with pytest.raises(EarwiseError, match="nothing to train on"):
-        split_corpus(read_corpus(DEMO / "test"))
+        split_corpus(read_phones(DEMO / "test"))
 
 
 def test_validation_data_inside_the_training_folder_is_not_trained_on(recordings):

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import torch
 
-from earwise.corpora.layouts import read_corpus
+from earwise.corpora.phones import read_phones
 from earwise.networks.front_ends import FrontEnd, FrontEndSettings
 from earwise.training.feature_cache import cached_features
 
@@ -16,7 +16,7 @@ def cache(tmp_path, monkeypatch):
 
 def features(folder, bands=40):
     """With the number of files that had to be computed."""
-    corpus, computed = read_corpus(folder), []
+    corpus, computed = read_phones(folder), []
     front_end = FrontEnd(FrontEndSettings(bands=bands), "audio")
     sources = [utterance.source for utterance in corpus.utterances]
     cached = cached_features(corpus, sources, front_end, computed.append)

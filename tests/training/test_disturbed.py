@@ -6,7 +6,7 @@ from support import DEMO, QUICK, make_libriphone
 
 import earwise
 from earwise import EarwiseError
-from earwise.corpora.layouts import read_corpus
+from earwise.corpora.phones import read_phones
 from earwise.corpora.sources import Recording
 from earwise.corpora.split import Split
 from earwise.networks.front_ends import FrontEnd, FrontEndSettings
@@ -38,7 +38,7 @@ def test_copies_differ_but_keep_the_speech_in_place(tmp_path, speech, hum):
 
 
 def test_a_copy_has_its_recordings_labels_after_a_pause(recordings):
-    corpus = read_corpus(recordings)
+    corpus = read_phones(recordings)
     split = Split(corpus.utterances[:1], [], "")
     copies = copies_of(split.train, 6, Surroundings(None, None))
     front_end = FrontEnd(FrontEndSettings(), "audio")

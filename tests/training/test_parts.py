@@ -5,7 +5,7 @@ from support import QUICK, make_libriphone
 from torch.optim import lr_scheduler
 
 from earwise import EarwiseError
-from earwise.corpora.layouts import read_corpus
+from earwise.corpora.phones import read_phones
 from earwise.corpora.split import split_corpus
 from earwise.networks.front_ends import FrontEnd, FrontEndSettings
 from earwise.networks.mlp import MlpSettings
@@ -131,7 +131,7 @@ def test_soap_beats_adam_on_a_badly_conditioned_fit():
 def test_gradients_need_no_value_from_the_device(tmp_path, monkeypatch, name):
     """The meta device holds no values, so waiting on one, or mixing devices, raises."""
     make_libriphone(tmp_path / "data")
-    corpus, device = read_corpus(tmp_path / "data"), torch.device("meta")
+    corpus, device = read_phones(tmp_path / "data"), torch.device("meta")
     settings = {"epochs": 50, "strength": 1, "precision": "float32"}
     settings |= {} if "mlp" in name else QUICK
     recipe = sizing.suited_to_contents(changed(load_recipe(name), settings), corpus)
@@ -222,7 +222,7 @@ def test_a_gpu_gets_the_largest_batch_that_takes_no_longer(
     tmp_path, monkeypatch, launching_seconds, batch
 ):
     make_libriphone(tmp_path / "data", count=60)
-    corpus = read_corpus(tmp_path / "data")
+    corpus = read_phones(tmp_path / "data")
     recipe = changed(load_recipe("default"), {"minutes": 1, "slice_frames": 8})
     recipe = sizing.suited_to_contents(recipe, corpus)
     front_end, device = FrontEnd(recipe.front_end, corpus.contents), torch.device("meta")

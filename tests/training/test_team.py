@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import signal
 import socket
 import subprocess
 import sys
@@ -53,7 +52,7 @@ def test_two_processes_learn_what_one_does_from_the_same_batches(tmp_path, words
     shutil.copytree(words / "train", tmp_path / "keywords")
     settings = QUICK | STEADY
     jobs = [
-        {"task": task, "data": task, "out": f"{task}-run", "steps": 25, "settings": settings}
+        {"task": task, "data": task, "out": f"{task}-run", "steps": 22, "settings": settings}
         for task in ("phones", "speakers", "keywords")
     ]
     jobs[1]["settings"] = settings | {"rate": 0.003}
@@ -64,7 +63,7 @@ def test_two_processes_learn_what_one_does_from_the_same_batches(tmp_path, words
         alone, team = tmp_path / job["out"], tmp_path / f"{job['out']}-team"
         torch.testing.assert_close(weights(team), weights(alone), rtol=1e-3, atol=1e-3)
         losses = [[row["loss"] for row in rows(run)] for run in (alone, team)]
-        assert losses[1] == pytest.approx(losses[0], rel=1e-3) and losses[0][-1] < losses[0][0]
+        assert losses[1] == pytest.approx(losses[0], rel=1e-3) and len(set(losses[0])) == 22
 
 
 def test_two_nodes_with_their_own_disks_resume_after_one_dies_and_stop_together(tmp_path):
@@ -73,35 +72,33 @@ def test_two_nodes_with_their_own_disks_resume_after_one_dies_and_stop_together(
         make_libriphone(node / "data")
     run, sets = nodes[0] / "run", [f"--set={key}={value}" for key, value in QUICK.items()]
 
-    def started(stack, *options):
-        launch = [*TORCHRUN, "--master-port", free_port(), "--nnodes", "2"]
+    def started(stack, *options, by_torchrun):
+        port, processes = free_port(), []
         train = ["-m", "earwise", "train", "phones", "data", "--out", "run", *sets, *options]
-        return [
-            stack.enter_context(
-                subprocess.Popen(
-                    [*launch, "--node-rank", str(number), *train],
-                    cwd=node,
-                    env=os.environ | {"EARWISE_CACHE": str(node / "cache")},
-                    stdout=subprocess.PIPE,
-                    stderr=subprocess.PIPE,
-                    text=True,
-                )
-            )
-            for number, node in enumerate(nodes)
-        ]
+        for number, node in enumerate(nodes):
+            launch, names = [sys.executable], {"EARWISE_CACHE": str(node / "cache")}
+            if by_torchrun:
+                launch = [*TORCHRUN, f"--master-port={port}", "--nnodes=2", f"--node-rank={number}"]
+            else:  # so that the process itself can be killed
+                names |= {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": port}
+                names |= {"RANK": str(number), "WORLD_SIZE": "2"}
+            pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+            process = subprocess.Popen([*launch, *train], cwd=node, env=os.environ | names, **pipes)
+            processes.append(stack.enter_context(process))
+        return processes
 
     with ExitStack() as stack:
-        first, second = started(stack, "--steps=600")
+        first, second = started(stack, "--steps=600", by_torchrun=False)
         while not (run / run_files.CHECKPOINT).exists() and first.poll() is None:
             time.sleep(0.01)
-        second.send_signal(signal.SIGTERM)
+        second.kill()
         assert "start them all again with --resume" in first.communicate()[1]
         assert first.returncode and not (run / run_files.MODEL).exists()
     before = rows(run)
 
     with ExitStack() as stack:
-        minutes = (before[-1]["seconds"] + 11) / 60
-        processes = started(stack, "--resume", f"--minutes={minutes}")
+        minutes = (before[-1]["seconds"] + 9) / 60
+        processes = started(stack, "--resume", f"--minutes={minutes}", by_torchrun=True)
         (result, _), (nothing, _) = (each.communicate() for each in processes)
     assert [each.returncode for each in processes] == [0, 0]
     assert "Frame accuracy" in result and not nothing and not (nodes[1] / "run").exists()

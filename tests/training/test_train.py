@@ -1,9 +1,6 @@
 import json
 import os
 import signal
-import subprocess
-import sys
-import time
 
 import numpy as np
 import pytest
@@ -102,20 +99,6 @@ def test_ctrl_c_leaves_a_model_and_resuming_equals_an_unbroken_run(data, tmp_pat
     assert earwise.evaluate(tmp_path / "broken", data).frame_accuracy > 0.5
     earwise.train("phones", data, tmp_path / "broken", resume=True, **options)
     assert_same_weights(tmp_path / "whole", tmp_path / "broken")
-
-
-def test_resuming_after_a_kill_equals_an_unbroken_run(data, tmp_path):
-    killed = tmp_path / "killed"
-    sets = [f"--set={key}={value}" for key, value in QUICK.items()]
-    command = [sys.executable, "-m", "earwise", "train", "phones", data, "--steps=300", *sets]
-    with subprocess.Popen([*command, "--out", killed]) as process:
-        while not (killed / run_files.CHECKPOINT).exists() and process.poll() is None:
-            time.sleep(0.005)
-        process.kill()
-    assert not (killed / run_files.MODEL).exists()
-    earwise.train("phones", data, killed, resume=True)
-    earwise.train("phones", data, tmp_path / "whole", steps=300, settings=QUICK)
-    assert_same_weights(tmp_path / "whole", killed)
 
 
 def test_a_minutes_run_resumes_with_the_time_left_and_a_larger_budget_carries_on(

@@ -5,14 +5,14 @@ from support import QUICK
 import earwise
 from earwise import EarwiseError
 from earwise.corpora.inventory import match_classes
-from earwise.corpora.layouts import read_corpus
+from earwise.corpora.phones import read_phones
 from earwise.workflows.aligned_labels import with_labels
 
 
 def test_labels_from_transcripts_agree_with_the_synthesisers(recordings):
-    timed = read_corpus(recordings)
+    timed = read_phones(recordings)
     (recordings / "phones.ctm").unlink()
-    aligned = with_labels(read_corpus(recordings))
+    aligned = with_labels(read_phones(recordings))
     places, _ = match_classes(timed.classes, aligned.classes)
     truths = {u.name: u.track.renumbered(places) for u in timed.utterances}
     agreeing = [
@@ -45,4 +45,4 @@ def test_no_labels_of_any_kind_is_explained(recordings):
     for path in (recordings / "phones.ctm", *recordings.rglob("*.txt")):
         path.unlink()
     with pytest.raises(EarwiseError, match="timed labels or a transcript"):
-        with_labels(read_corpus(recordings))
+        with_labels(read_phones(recordings))

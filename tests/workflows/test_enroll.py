@@ -28,15 +28,6 @@ def sound(voice, number=0):
 
 
 @pytest.fixture(scope="module")
-def people(tmp_path_factory):
-    """Knows awb and slt."""
-    folder = tmp_path_factory.mktemp("people")
-    for voice in ("awb", "slt"):
-        shutil.copytree(DEMO / "valid" / voice, folder / voice)
-    return earwise.enroll(folder, folder / "people.onnx")
-
-
-@pytest.fixture(scope="module")
 def talk():
     """The sound, and who speaks in the middle of each part."""
     parts = [

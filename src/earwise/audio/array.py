@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from earwise.audio.conform import Conformer
 from earwise.audio.decode import AudioFile
+from earwise.errors import EarwiseError
 from earwise.files import PathLike
 from earwise.units import Floats, Seconds
 
@@ -40,3 +41,9 @@ def open_audio(
     if isinstance(audio, str | os.PathLike):
         return AudioFile(Path(audio), channel)
     return AudioArray(audio, rate, channel)
+
+
+def require_sound(sound: AudioFile | AudioArray) -> None:
+    """Once it has been read."""
+    if not sound.duration:
+        raise EarwiseError(f"{sound.path or 'The array'}: holds no sound. Give a longer recording.")

@@ -2,7 +2,9 @@
 
 import math
 import os
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +20,8 @@ _SOUNDFILE_SUFFIXES = (
 _CONTAINER_SUFFIXES = {".m4a", ".aac", ".webm", ".mp4", ".mkv", ".mov", ".wma", ".3gp", ".amr"}
 _SUFFIXES = {*_SOUNDFILE_SUFFIXES.split(), *_CONTAINER_SUFFIXES}
 _BLOCK_VALUES = 1 << 19
+_LEAST_UNREAD_BYTES, _UNKNOWN_FRAMES = 2_000, 1 << 62
+_MP3_START = re.compile(rb"(TAG.{125})?(ID3|\xff[\xe0-\xff])", re.DOTALL)
 
 Blocks = Iterator[tuple[int, Floats]]
 Span = tuple[Seconds, Seconds]
@@ -46,11 +50,15 @@ class AudioFile:
                 raise EarwiseError(
                     f"{self.path}: ends before {start:g} s. Correct the clip's times."
                 )
+            if self.path.stat().st_size > _LEAST_UNREAD_BYTES:
+                raise _damaged(self.path, "its header lists no sound, as when a recorder is killed")
             raise EarwiseError(f"{self.path}: holds no sound. Record or export it again.")
         yield conformer.flush()
 
     def _blocks(self) -> Blocks:
-        if self.path.suffix.lower() not in _CONTAINER_SUFFIXES:
+        if _is_longer_than_stated(self.path):
+            require("av", extra="video", purpose=f"{self.path}: its header is wrong, so reading it")
+        elif self.path.suffix.lower() not in _CONTAINER_SUFFIXES:
             return _soundfile_blocks(self.path, *self._span)
         return _within(_container_blocks(self.path), *self._span)
 
@@ -67,23 +75,41 @@ class AudioFile:
 
 def stated_duration(path: Path) -> Seconds:
     """The header's duration, which is quick to read. Decodes the file where there is none."""
-    try:
-        with _opened(path) as file:
+    with suppress(soundfile.SoundFileError), _opened(path) as file:
+        if file.frames < _UNKNOWN_FRAMES and not _is_longer_than_stated(path):
             return float(file.frames / file.samplerate)
-    except soundfile.SoundFileError:
-        audio = AudioFile(path)
-        for _ in audio:
-            pass
-        return audio.duration
+    audio = AudioFile(path)
+    for _ in audio:
+        pass
+    return audio.duration
 
 
 def stated_rate(path: Path) -> int:
     return next(_soundfile_blocks(path), (1, None))[0]
 
 
+def _is_longer_than_stated(path: Path) -> bool:
+    """libsndfile stops at an MP3's stated length, which is a guess, or that of its first part."""
+    if path.suffix.lower() == ".mp3":
+        with reading(path), path.open("rb") as file, suppress(soundfile.SoundFileError):
+            with soundfile.SoundFile(file) as sound:
+                sound.seek(max(0, sound.frames - 1))
+                sound.read()
+                unread = file.read(_LEAST_UNREAD_BYTES)
+            return len(unread) == _LEAST_UNREAD_BYTES and bool(_MP3_START.match(unread))
+    return False
+
+
+class _ReadInOrder(soundfile.SoundFile):  # type: ignore[misc]
+    """soundfile would seek after every read, which fails in a FLAC file of unknown length."""
+
+    def seekable(self) -> bool:
+        return False
+
+
 def _opened(path: Path) -> soundfile.SoundFile:
     """soundfile cannot encode every POSIX name itself, and on Windows it needs text."""
-    return soundfile.SoundFile(path if os.name == "nt" else os.fsencode(path))
+    return _ReadInOrder(path if os.name == "nt" else os.fsencode(path))
 
 
 def _damaged(path: Path, cause: object) -> EarwiseError:

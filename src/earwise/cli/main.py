@@ -13,6 +13,7 @@ from earwise.cli.console import StandardErrorHandler
 from earwise.errors import EarwiseError
 from earwise.parallel import processes_allowed
 
+log = logging.getLogger("earwise")
 app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
@@ -40,12 +41,20 @@ def main(arguments: list[str] | None = None) -> None:
         # Windows would write a legacy code page to pipes.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     warnings.filterwarnings("ignore", "Detected pickle protocol")  # a damaged .pt, named anyway
-    log = logging.getLogger("earwise")
     log.handlers = [StandardErrorHandler()]
     log.setLevel(logging.INFO)
     try:
         with processes_allowed():
             app(arguments, prog_name="earwise")
     except EarwiseError as error:
-        log.error("Error: %s", error)
-        sys.exit(1)
+        _fail(str(error))
+    except OSError as error:
+        place = error.filename or "The output"
+        _fail(f"{place}: {error.strerror or error}. Check the path and the free space.")
+    except MemoryError:
+        _fail("The memory is full. Close other programs, or give less data at once.")
+
+
+def _fail(message: str) -> None:
+    log.error("Error: %s", message)
+    sys.exit(1)

@@ -27,7 +27,7 @@ Input = Annotated[
     str | None, Option(metavar="MICROPHONE|-", help="A name or number; - reads 16-bit PCM.")
 ]
 Rate = Annotated[int | None, Option(help="Of the input. 16000 for standard input.")]
-Channels = Annotated[int, Option(min=1, help="How many the input has.")]
+Channels = Annotated[int, Option(min=1, max=64, help="How many the input has.")]
 Ipa = Annotated[bool, Option("--ipa", help="Write ARPAbet phones in IPA.")]
 Channel = Annotated[int | None, Option(help="Counted from 1. By default all are mixed.")]
 Force = Annotated[bool, Option("--force", help="Replace what --out names.")]

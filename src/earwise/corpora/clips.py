@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from earwise.corpora.corpus import Corpus, Utterance
 from earwise.corpora.faults import some_of
@@ -13,9 +13,16 @@ from earwise.corpora.track import Track
 from earwise.errors import EarwiseError
 from earwise.timeline.segment import NO_SPEECH, UNKNOWN
 
-ClassKind = Literal["speaker", "word"]
+LabelKind = Literal["speaker", "word", "phone", "text"]
 MOST_PEOPLE = 30_000
 _MOST_CLASSES = {"speaker": MOST_PEOPLE, "word": 300}
+
+
+class Listing(NamedTuple):
+    layout: str
+    clips: list[Utterance]
+    labels: list[str | None]
+    faults: list[EarwiseError]
 
 
 def identity(name: str) -> str:

@@ -30,6 +30,8 @@ class Utterance:
     track: Track | None = None
     mark: str = ""
     """Tells it from others of its name, where its track would not."""
+    text: str = ""
+    """What is said, where a list gives it."""
 
 
 @dataclass(frozen=True)

@@ -3,29 +3,29 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from earwise.corpora.clips import ClassKind, corpus_of_clips
-from earwise.corpora.corpus import Corpus, Utterance
+from earwise.corpora.clips import LabelKind, Listing
+from earwise.corpora.corpus import Utterance
 from earwise.corpora.parts import part_of, root_part
 from earwise.corpora.sources import Recording, span_of
 from earwise.errors import EarwiseError
-from earwise.files import read_lines
+from earwise.files import LIST_MEGABYTES, read_lines
 
 
-def read(root: Path, files: Sequence[Path], kind: ClassKind = "speaker") -> Corpus | None:
+def read(root: Path, files: Sequence[Path], kind: LabelKind) -> Listing | None:
     folders = [path.parent for path in files if path.name == "wav.scp"]
     # Kaldi keeps copies of a folder's lists below it, for parallel jobs.
     folders = [folder for folder in folders if not set(folder.parents) & set(folders)]
     if not folders:
         return None
     found = [pair for folder in folders for pair in _clips(root, folder, kind)]
-    words = [label for _, label in found] if kind == "word" else None
-    return corpus_of_clips("Kaldi", root, [clip for clip, _ in found], words=words)
+    return Listing("Kaldi", [clip for clip, _ in found], [label for _, label in found], [])
 
 
-def _clips(root: Path, folder: Path, kind: ClassKind) -> Iterator[tuple[Utterance, str | None]]:
+def _clips(root: Path, folder: Path, kind: LabelKind) -> Iterator[tuple[Utterance, str | None]]:
     paths = {name: _recording(folder, place) for name, place in _listed(folder / "wav.scp")}
-    speakers = dict(_listed(folder / "utt2spk"))
-    labels = dict(_listed(folder / "text")) if kind == "word" else speakers
+    needs_speakers = kind == "speaker" or (folder / "utt2spk").exists()
+    speakers = dict(_listed(folder / "utt2spk")) if needs_speakers else {}
+    labels = speakers if kind == "speaker" else dict(_listed(folder / "text"))
     part = part_of(folder.parts[len(root.parts) :], root_part(root))
     for name, recording in _utterances(folder / "segments", paths):
         label = labels.get(name)
@@ -47,7 +47,7 @@ def _utterances(segments: Path, paths: dict[str, Path]) -> Iterator[tuple[str, R
 
 
 def _listed(path: Path) -> Iterator[tuple[str, str]]:
-    for number, line in read_lines(path):
+    for number, line in read_lines(path, LIST_MEGABYTES):
         if len(fields := line.split(maxsplit=1)) < 2:
             raise EarwiseError(f"{path}, line {number}: has a name and nothing more. Correct it.")
         yield fields[0], fields[1]

@@ -4,30 +4,27 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from earwise.corpora import kaldi, person_folders, tables, voxceleb
+from earwise.corpora import person_folders, voxceleb
 from earwise.corpora.clips import corpus_of_clips
 from earwise.corpora.corpus import Corpus
+from earwise.corpora.courses import course_in, refuse_pooling
 from earwise.corpora.faults import some_of
-from earwise.corpora.layouts import course_in, refuse_pooling
+from earwise.corpora.listings import is_table, read_classes
 from earwise.corpora.sources import resolved
-from earwise.corpora.table_rows import SUFFIXES
 from earwise.errors import EarwiseError
-from earwise.files import PathLike, files_below
+from earwise.files import PathLike
 from earwise.timeline.segment import UNKNOWN
 
 
 def read_people(data: PathLike) -> Corpus:
     root = Path(data)
-    is_table = root.is_file() and root.suffix.lower() in SUFFIXES
-    if not is_table and (course := course_in(root)):
+    if course := course_in(root):
         if course.layout != voxceleb.LAYOUT:
             raise EarwiseError(f"{root}: is a {course.layout} set, which is for phones.")
         return course
-    files = files_below(root.parent if is_table else root)
-    for read in (tables.read,) if is_table else (kaldi.read, tables.read, person_folders.read):
-        if corpus := read(root, files):
-            return corpus
-    if is_table:
+    if corpus := read_classes(root, "speaker", person_folders.read):
+        return corpus
+    if is_table(root):
         raise EarwiseError(
             f"{root}: has no rows below a header with 'path' and 'speaker'. Add them."
         )

@@ -17,6 +17,7 @@ from earwise.corpora.corpus import Corpus
 from earwise.corpora.parts import root_part
 from earwise.timeline.segment import UNKNOWN
 
+LAYOUT = "a folder a person"
 _LIBRISPEECH_FILE = re.compile(r"(\d+)-(\d+)-\d{4}\.\w+")
 
 
@@ -30,7 +31,7 @@ def read(root: Path, files: Sequence[Path]) -> Corpus | None:
     for path, folders, own_folder, is_flat in filed(root, spoken):
         speaker = _speaker_in_name(path, folders, is_flat) or own_folder
         clips.append(clip_at(path, root, unsplit, speaker, speaker))
-    return corpus_of_clips("a folder a person", root, clips) if clips else None
+    return corpus_of_clips(LAYOUT, root, clips) if clips else None
 
 
 def _speaker_in_name(path: Path, folders: tuple[str, ...], is_flat: bool) -> str | None:

@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
+from tokenize import TokenError
 
 import numpy as np
 from numpy.lib import format as npy
 
 from earwise.audio.decode import AudioFile, Span
 from earwise.errors import EarwiseError, reading, require
+from earwise.files import LIST_MEGABYTES, OWN_FILE_MEGABYTES, refuse_larger
 from earwise.timeline.formats.rows import number
 from earwise.units import Floats
 
@@ -57,6 +59,11 @@ class FeatureFile:
                 f"{self.path}: holds {array.dtype} of shape {array.shape}, "
                 f"not floats of shape (frames, {self.width}). {_REMEDY}"
             )
+        if len(array) > _MOST_FRAMES and not self.rectangle:
+            raise EarwiseError(
+                f"{self.path}: has {len(array):,} frames, and the limit for one utterance is "
+                f"{_MOST_FRAMES:,}. {_REMEDY}"
+            )
         features = np.array(array, np.float32)
         if not np.isfinite(features).all():
             raise EarwiseError(f"{self.path}: holds NaN or infinite features. {_REMEDY}")
@@ -67,6 +74,7 @@ Source = Recording | FeatureFile
 
 _REMEDY = "Unpack or download it again."
 _NPY_PREFIX_BYTES = 12
+_MOST_FRAMES = 360_000
 
 
 def resolved(source: Source) -> Source:
@@ -79,12 +87,13 @@ def load_array(path: Path, *, mapped: bool = False) -> np.ndarray:
         try:
             if mapped:
                 return np.asarray(np.load(path, "r", allow_pickle=False))
+            refuse_larger(path, LIST_MEGABYTES)
             content = path.read_bytes()
             start = content.index(b"\n", _NPY_PREFIX_BYTES) + 1
             shape, by_columns, dtype = _npy_header(content[:start])
             values = np.frombuffer(content, dtype, math.prod(shape), start)  # refuses objects
             return values.reshape(shape, order="F" if by_columns else "C")
-        except (ValueError, EOFError, MemoryError) as error:
+        except (ValueError, TypeError, EOFError, OverflowError, SyntaxError, TokenError) as error:
             raise EarwiseError(f"{path}: damaged, or not a plain array. {_REMEDY}") from error
 
 
@@ -100,6 +109,7 @@ def _load_tensor(path: Path) -> np.ndarray:
     require("torch", extra="train", purpose="Reading .pt files")
     import torch
 
+    refuse_larger(path, OWN_FILE_MEGABYTES)
     with reading(path), path.open("rb") as file:
         try:
             return np.asarray(torch.load(file, map_location="cpu", weights_only=True).detach())

@@ -7,7 +7,8 @@ from collections.abc import Callable, Collection, Iterator
 from itertools import islice
 from pathlib import Path
 
-from earwise.errors import EarwiseError, reading
+from earwise.errors import EarwiseError
+from earwise.files import LIST_MEGABYTES, read_text
 
 SUFFIXES = ".csv", ".tsv", ".jsonl"
 Row = tuple[int, dict[str, str]]
@@ -17,12 +18,11 @@ _MOST_TITLE_ROWS = 20
 
 def rows_of(path: Path, is_header: Callable[[Collection[str]], bool]) -> list[Row]:
     """No rows where nothing near the top is such a header."""
-    with reading(path):
-        lines = path.read_text(encoding="utf-8-sig").split("\n")
+    lines = read_text(path, LIST_MEGABYTES).split("\n")
     try:
         read = _json_rows if path.suffix.lower() == ".jsonl" else _delimited_rows
         return [row for row in read(lines, is_header) if any(row[1].values())]
-    except (csv.Error, json.JSONDecodeError) as error:
+    except (csv.Error, ValueError, RecursionError) as error:
         raise EarwiseError(f"{path}: not a whole table ({error}). Save it again.") from error
 
 

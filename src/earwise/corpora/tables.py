@@ -1,4 +1,4 @@
-"""A table with a row a clip: its file, its speaker or word, and perhaps a start and an end."""
+"""A table with a row a clip: its file, its label, and perhaps a start and an end."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 
 from earwise.audio.decode import is_audio
-from earwise.corpora.clips import ClassKind, corpus_of_clips
-from earwise.corpora.corpus import Corpus, Utterance
+from earwise.corpora.clips import LabelKind, Listing
+from earwise.corpora.corpus import Utterance
 from earwise.corpora.parts import part_named, part_of, root_part
 from earwise.corpora.sources import Recording, Source, span_of
 from earwise.corpora.table_rows import SUFFIXES, Row, rows_of
@@ -16,21 +16,25 @@ from earwise.errors import EarwiseError
 _COLUMNS = {
     "file": "path filepath file filename audio audiopath audiofile audiofilepath wav wavpath clip",
     "speaker": "speaker speakerid speakername spk spkid clientid person",
-    "word": "label word keyword command phrase class text sentence",
     "start": "start starttime begin offset",
     "end": "end endtime stop",
     "part": "split part",
 }
-_FOR_WORDS = {field: names.split() for field, names in _COLUMNS.items()}
+_LABELS = {
+    "speaker": f"{_COLUMNS['speaker']} label name",
+    "word": "label word keyword command phrase class text sentence",
+    "phone": "phone phoneme label",
+    "text": "text sentence transcript transcription",
+}
 _NAMES = {
-    "word": _FOR_WORDS,
-    "speaker": _FOR_WORDS | {"speaker": [*_FOR_WORDS["speaker"], "label", "name"]},
+    kind: {field: names.split() for field, names in (_COLUMNS | {"label": labels}).items()}
+    for kind, labels in _LABELS.items()
 }
 _TIMELINE = {"file", "tier", "start", "end", "label", "score"}
 _OWN_OUTPUTS = {"file", "label", "score"}, _TIMELINE, _TIMELINE | {"speaker"}
 
 
-def read(root: Path, files: Sequence[Path], kind: ClassKind = "speaker") -> Corpus | None:
+def read(root: Path, files: Sequence[Path], kind: LabelKind) -> Listing | None:
     """`root` is a folder, or the table itself."""
     places = [root] if root.is_file() else files
     tables = {
@@ -59,23 +63,23 @@ def read(root: Path, files: Sequence[Path], kind: ClassKind = "speaker") -> Corp
     labels = [label for _, label in clips.values()]
     if clips and not any(labels):
         raise EarwiseError(f"{chosen[0]}: its {kind} column is empty. Fill it in for each row.")
-    words = labels if kind == "word" else None
-    return corpus_of_clips("a table", root, [clip for clip, _ in clips.values()], faults, words)
+    return Listing("a table", [clip for clip, _ in clips.values()], [*labels], faults)
 
 
-def _is_header(kind: ClassKind, columns: Collection[str]) -> bool:
-    named = all(set(_NAMES[kind][field]) & set(columns) for field in ("file", kind))
+def _is_header(kind: LabelKind, columns: Collection[str]) -> bool:
+    needed = ("file", "label", "start") if kind == "phone" else ("file", "label")
+    named = all(set(_NAMES[kind][field]) & set(columns) for field in needed)
     return named and set(columns) not in _OWN_OUTPUTS
 
 
 def _clip(
-    top: Path, table: Path, row: Row, finder: "_Finder", kind: ClassKind
+    top: Path, table: Path, row: Row, finder: "_Finder", kind: LabelKind
 ) -> tuple[Utterance, str]:
     line, cells = row
-    file, speaker, word, start, end, split = (
+    file, speaker, start, end, split, label = (
         next((cells[n] for n in names if n in cells), "") for names in _NAMES[kind].values()
     )
-    label = word if kind == "word" else speaker
+    speaker = label if kind == "speaker" else speaker
     where, name = f"{table}, line {line}", file.replace("\\", "/")
     path = finder.find(table.parent, name, where)
     span = span_of(start, end, where, cells.get("duration", "")) if start or end else None

@@ -1,14 +1,18 @@
-"""Recordings with timed labels: TextGrid, .phn, .lab, Audacity or CTM."""
+"""Recordings with timed labels: TextGrid, .phn, .lab, Audacity, CTM or a table."""
 
+import math
 import re
-from collections import Counter
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from earwise.audio.decode import is_audio, stated_duration
 from earwise.corpora.blanks import blanks_with_speech
+from earwise.corpora.class_folders import folders_of
+from earwise.corpora.clips import Listing
 from earwise.corpora.corpus import Corpus, Utterance
 from earwise.corpora.faults import some_of
 from earwise.corpora.inventory import class_names
@@ -17,7 +21,7 @@ from earwise.corpora.parts import part_named, part_of, root_part
 from earwise.corpora.sources import Recording
 from earwise.corpora.track import UNLABELLED, Track
 from earwise.errors import EarwiseError, LabelMismatchError
-from earwise.files import files_below, printable
+from earwise.files import printable
 from earwise.timeline.segment import SILENCE, Segment
 from earwise.units import FRAME_RATE
 
@@ -35,17 +39,44 @@ class _Runs:
     ends: np.ndarray
 
 
-def read(root: Path, tier: str | None = None) -> Corpus | None:
-    files = files_below(root)
-    recordings = [file for file in files if is_audio(file)]
+def read(root: Path, files: list[Path], tier: str | None) -> Corpus | None:
+    unsplit, recordings = root_part(root), []
+    for audio in filter(is_audio, files):
+        folders = folders_of(audio, root)
+        name, part = printable("/".join((*folders, audio.name))), part_of(folders, unsplit)
+        recordings.append(Utterance(name, Recording(audio), part, _speaker(audio, folders)))
     if not recordings:
         return None
     label_files = LabelFiles(files, tier)
+    corpus = _labelled(root, recordings, label_files.segments_of)
+    if strays := label_files.names_without_audio:
+        corpus.notes.append(f"Names in a CTM file that have no recording: {some_of(strays)}.")
+    return corpus
+
+
+def of_listing(root: Path, listing: Listing) -> Corpus:
+    """Of a table with a row a phone. A row that is lost would be learnt as a pause."""
+    if listing.faults:
+        raise listing.faults[0]
+    recordings: dict[Path, Utterance] = {}
+    segments: dict[Path, list[Segment]] = defaultdict(list)
+    for clip, label in zip(listing.clips, listing.labels, strict=True):
+        assert isinstance(clip.source, Recording)
+        path, (start, end) = clip.source.path, clip.source.span or (0, math.inf)
+        name = clip.name.rsplit(" at ", 1)[0]
+        recordings[path] = Utterance(name, Recording(path), clip.part, clip.speaker)
+        segments[path].append(Segment(start, end, label or ""))
+    return _labelled(root, list(recordings.values()), segments.__getitem__)
+
+
+def _labelled(
+    root: Path, recordings: list[Utterance], segments_of: Callable[[Path], list[Segment]]
+) -> Corpus:
     runs: dict[Path, _Runs | None] = {}
     faults = []
-    for audio in recordings:
+    for audio in (recording.source.path for recording in recordings):
         try:
-            runs[audio] = _runs(audio, label_files.segments_of(audio))
+            runs[audio] = _runs(audio, segments_of(audio))
         except EarwiseError as fault:
             faults.append(fault)
 
@@ -59,24 +90,19 @@ def read(root: Path, tier: str | None = None) -> Corpus | None:
         )
     numbers: dict[str | None, int] = {label: classes.index(name) for label, name in names.items()}
     numbers[None] = UNLABELLED
-    unsplit = root_part(root)
     utterances = []
-    for audio, each in runs.items():
-        folders = audio.parts[len(root.parts) : -1]
+    for recording in (u for u in recordings if u.source.path in runs):
         track = None
-        if each:
+        if each := runs[recording.source.path]:
             numbered = np.array([numbers[label] for label in each.labels], np.int16)
             track = Track(numbered[:-1], each.ends, int(numbered[-1]))
-        part = part_of(folders, unsplit)
-        name = printable("/".join((*folders, audio.name)))
-        utterances.append(Utterance(name, Recording(audio), part, _speaker(audio, folders), track))
+        utterances.append(replace(recording, track=track))
 
     findings = {
         "Recordings without timed labels": [u.name for u in utterances if not u.track],
         "Recordings labelled only in part (their blank speech is not used)": [
             audio.name for audio, each in runs.items() if each and None in each.labels
         ],
-        "Names in a CTM file that have no recording": label_files.names_without_audio,
     }
     notes = [f"{finding}: {some_of(found)}." for finding, found in findings.items() if found]
     layout = "audio with timed labels" if counts else "audio without timed labels"

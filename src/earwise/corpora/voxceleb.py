@@ -9,7 +9,8 @@ import msgspec
 from earwise.corpora.clips import corpus_of_clips
 from earwise.corpora.corpus import Corpus, Course, Part, StoredFeatures, Utterance
 from earwise.corpora.sources import FeatureFile
-from earwise.errors import EarwiseError, reading
+from earwise.errors import EarwiseError
+from earwise.files import read_text
 
 LAYOUT = "HW4 speakers"
 
@@ -61,7 +62,6 @@ def _read(path: Path, kind: type[Listing]) -> Listing | None:
     if not path.exists():
         return None
     try:
-        with reading(path):
-            return msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=kind)
+        return msgspec.json.decode(read_text(path), type=kind)
     except msgspec.DecodeError as error:
         raise EarwiseError(f"{path}: damaged ({error}). Restore it from the download.") from error

@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from earwise.audio.decode import is_audio
-from earwise.corpora import kaldi, tables
 from earwise.corpora.class_folders import (
     COMMANDS_FILE,
     NO_SPEECH_FOLDERS,
@@ -16,14 +15,14 @@ from earwise.corpora.class_folders import (
 )
 from earwise.corpora.clips import class_of, corpus_of_clips
 from earwise.corpora.corpus import Corpus, Part, Utterance
+from earwise.corpora.courses import course_in
 from earwise.corpora.faults import some_of
-from earwise.corpora.layouts import course_in
+from earwise.corpora.listings import read_classes
 from earwise.corpora.parts import root_part
 from earwise.corpora.sources import resolved
-from earwise.corpora.table_rows import SUFFIXES
 from earwise.corpora.track import Track
 from earwise.errors import EarwiseError
-from earwise.files import PathLike, files_below, read_lines
+from earwise.files import PathLike, read_lines
 from earwise.timeline.segment import NO_SPEECH, NOT_WORDS, UNKNOWN
 
 _LISTS: dict[str, Part] = {"validation_list.txt": "valid", "testing_list.txt": "test"}
@@ -32,14 +31,9 @@ _LEAST_TAKES = 3
 
 def read_words(data: PathLike) -> Corpus:
     root = Path(data)
-    is_table = root.is_file() and root.suffix.lower() in SUFFIXES
-    if not is_table and (course := course_in(root)):
+    if course := course_in(root):
         raise EarwiseError(f"{root}: is a {course.layout} set, which has no keywords.")
-    files = files_below(root.parent if is_table else root)
-    for read in (tables.read,) if is_table else (kaldi.read, tables.read):
-        if corpus := read(root, files, "word"):
-            return corpus
-    if not is_table and (corpus := _read_folders(root, files)).utterances:
+    if corpus := read_classes(root, "word", _read_folders):
         return corpus
     raise EarwiseError(
         f"{root}: holds no recordings of words. Give a folder with a folder of audio files for "
@@ -52,7 +46,7 @@ def is_marked_as_words(root: Path) -> bool:
     return any(any(root.glob(f"{up}{name}")) for name in (*_LISTS, NO_SPEECH) for up in ("", "*/"))
 
 
-def _read_folders(root: Path, files: Sequence[Path]) -> Corpus:
+def _read_folders(root: Path, files: Sequence[Path]) -> Corpus | None:
     special = {path: _special(folders_of(path, root)) for path in filter(is_audio, files)}
     spoken = filed(root, (path for path, name in special.items() if not name))
     words = {each.path: each.own_folder for each in spoken}
@@ -68,7 +62,7 @@ def _read_folders(root: Path, files: Sequence[Path]) -> Corpus:
         named = COMMANDS_FILE.fullmatch(path.name)
         clips.append(clip_at(path, root, listed.get(path, unsplit), word, named and named[1]))
     layout = "Speech Commands" if listed else "a folder a word"
-    return corpus_of_clips(layout, root, clips, words=list(words.values()))
+    return corpus_of_clips(layout, root, clips, words=list(words.values())) if clips else None
 
 
 def _special(folders: Sequence[str]) -> str | None:

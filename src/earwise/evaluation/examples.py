@@ -63,7 +63,7 @@ def sound_of(mistake: Mistake) -> bytes | None:
 
 def _excerpt(recording: Recording, start_frame: int, end_frame: int) -> bytes | None:
     try:
-        samples = AudioFile(recording.path).excerpt(
+        samples = AudioFile(recording.path, span=recording.span).excerpt(
             start_frame * HOP_SAMPLES, end_frame * HOP_SAMPLES
         )
     except EarwiseError:  # moved since training began

@@ -11,7 +11,7 @@ import jinja2
 import msgspec
 import numpy as np
 
-from earwise.errors import EarwiseError, reading
+from earwise.errors import EarwiseError
 from earwise.evaluation import charts
 from earwise.evaluation.diagnosis import Diagnosis, diagnose
 from earwise.evaluation.findings import (
@@ -22,7 +22,7 @@ from earwise.evaluation.findings import (
     findings_in,
 )
 from earwise.evaluation.history import Measurement, read_history
-from earwise.files import PathLike, refuse_existing, write_text
+from earwise.files import PathLike, read_text, refuse_existing, write_text
 from earwise.runtime import run_files
 
 _MOST_CLASSES_IN_MATRIX = 64
@@ -98,8 +98,7 @@ def _read_run(folder: Path, name: str) -> _Run:
     if not findings_path.is_file():
         raise EarwiseError(f"{folder}: not a finished run. Give a folder that `train` wrote.")
     try:
-        with reading(recipe_path):
-            recipe = tomllib.loads(recipe_path.read_text(encoding="utf-8"))
+        recipe = tomllib.loads(read_text(recipe_path))
         findings = findings_in(findings_path.read_bytes())
     except (tomllib.TOMLDecodeError, msgspec.DecodeError) as error:
         raise EarwiseError(f"{folder}: damaged ({error}). Restore the run's files.") from error

@@ -98,21 +98,47 @@ class Metadata(Struct, frozen=True, kw_only=True):
     enrolment: Enrolment | None = None
     spotting: Spotting | None = None
 
+    @property
+    def columns(self) -> int:
+        """Of the graph's scores."""
+        return self.spotting.silence_column + 1 if self.spotting else len(self.labels)
+
 
 class _Version(Struct):
     format_version: int
+
+
+def refuse_newer(document: str, newest: int, path: Path) -> None:
+    """Before the rest is read, which a newer version may have changed."""
+    if (version := msgspec.json.decode(document, type=_Version).format_version) > newest:
+        raise EarwiseError(
+            f"{path}: has format version {version}, and this Earwise reads up to {newest}. "
+            "Upgrade Earwise."
+        )
 
 
 def parse_metadata(properties: dict[str, str], path: Path) -> Metadata:
     if KEY not in properties:
         raise EarwiseError(f"{path}: an ONNX file, but not Earwise's. Give a run's model.onnx.")
     try:
-        version = msgspec.json.decode(properties[KEY], type=_Version).format_version
-        if version > FORMAT_VERSION:
-            raise EarwiseError(
-                f"{path}: has format version {version}, and this Earwise reads up to "
-                f"{FORMAT_VERSION}. Upgrade Earwise."
-            )
-        return msgspec.json.decode(properties[KEY], type=Metadata)
+        refuse_newer(properties[KEY], FORMAT_VERSION, path)
+        metadata = msgspec.json.decode(properties[KEY], type=Metadata)
+        _check_agreement(metadata)
+        return metadata
     except msgspec.DecodeError as error:
         raise EarwiseError(f"{path}: its metadata is damaged ({error}). Copy it again.") from error
+
+
+def _check_agreement(metadata: Metadata) -> None:
+    if metadata.silence not in (None, *metadata.labels):
+        raise msgspec.ValidationError("its silence is no label")
+    words = metadata.spotting
+    if (metadata.task == "keywords") != bool(words) or (
+        words
+        and not (
+            0 < len(words.bars) == len(words.states) <= len(metadata.labels)
+            and sum(words.states) <= words.silence_column
+            and words.method != "phones"
+        )
+    ):
+        raise msgspec.ValidationError("its keywords and their states do not agree")

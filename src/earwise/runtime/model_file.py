@@ -7,7 +7,7 @@ import numpy as np
 import onnxruntime
 
 from earwise.errors import EarwiseError, reading
-from earwise.files import PathLike
+from earwise.files import PathLike, refuse_larger
 from earwise.runtime import run_files
 from earwise.runtime.built_in import resolved
 from earwise.runtime.matchers import Matcher, matcher_for
@@ -15,6 +15,15 @@ from earwise.runtime.metadata import Spotting, TaskName, parse_metadata
 from earwise.units import Floats
 
 _LOG_FATAL_ONLY = 4
+_MOST_MEGABYTES = 2_000  # ONNX's own
+_MOST_INPUT_WIDTH = 50_000_000
+
+
+def session_of(graph: bytes) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # files run side by side instead, which scales better
+    options.log_severity_level = _LOG_FATAL_ONLY
+    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
 
 class Voice(NamedTuple):
@@ -34,22 +43,36 @@ class ModelFile:
             raise EarwiseError(
                 f"{self.path} does not exist. Give a .onnx file or the folder of a finished run."
             )
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # files run side by side instead, which scales better
-        options.log_severity_level = _LOG_FATAL_ONLY
+        refuse_larger(self.path, _MOST_MEGABYTES)
         with reading(self.path):
             content = self.path.read_bytes()
         try:
-            self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+            self._session = session_of(content)
         except Exception as error:  # onnxruntime's errors share no narrower base
             raise EarwiseError(
                 f"{self.path}: damaged, or not a model file. Give a run's model.onnx."
             ) from error
         self.metadata = parse_metadata(self._session.get_modelmeta().custom_metadata_map, self.path)
+        if not self._is_as_described():
+            raise EarwiseError(f"{self.path}: its metadata is not its graph's. Copy it again.")
         self._no_input = {
             each.name: np.zeros((0, *each.shape[1:]), np.float32)
             for each in self._session.get_inputs()
         }
+
+    def _is_as_described(self) -> bool:
+        about = self.metadata
+        inputs = {each.name: each.shape for each in self._session.get_inputs()}
+        outputs = {each.name: each.shape for each in self._session.get_outputs()}
+        given = {"samples": about.sample_rate, "features": about.features, "state": about.stepping}
+        taken = {"scores": 1, "embedding": about.task == "speakers", "next_state": about.stepping}
+        widths = [*inputs.get("state", []), *inputs.get("features", [])[1:]]
+        return (
+            set(inputs) == set(filter(given.get, given))
+            and set(outputs) == set(filter(taken.get, taken))
+            and outputs["scores"][1:] == [about.columns]
+            and all(isinstance(width, int) and width < _MOST_INPUT_WIDTH for width in widths)
+        )
 
     def __reduce__(self) -> tuple[object, ...]:
         """Another process opens the file again."""

@@ -70,7 +70,8 @@ def clear(part: CachePart) -> None:
 
 
 def remove_features(folder: Path, but: Path | None = None) -> None:
-    for file in folder.glob(FEATURE_FILES):
+    """With what a killed run left half written."""
+    for file in (*folder.glob(FEATURE_FILES), *folder.glob(".*.partial")):
         if file != but:
             with suppress(PermissionError):  # Windows keeps a file that another run has mapped
                 file.unlink()

@@ -10,6 +10,7 @@ from torch import Tensor
 from earwise.errors import EarwiseError
 from earwise.evaluation.history import Measurement
 from earwise.files import replacing
+from earwise.runtime.metadata import refuse_newer
 
 FORMAT_VERSION = 1
 TensorGroups = dict[str, dict[str, Tensor]]
@@ -42,7 +43,9 @@ def load_checkpoint(path: Path) -> tuple[RunState, TensorGroups]:
     groups: TensorGroups = {}
     try:
         with safetensors.safe_open(path, "pt") as file:
-            state = msgspec.json.decode((file.metadata() or {}).get("earwise", ""), type=RunState)
+            described = (file.metadata() or {}).get("earwise", "")
+            refuse_newer(described, FORMAT_VERSION, path)
+            state = msgspec.json.decode(described, type=RunState)
             for key in file.keys():  # noqa: SIM118 (not a dict)
                 group, name = key.split("/", 1)
                 groups.setdefault(group, {})[name] = file.get_tensor(key).clone()
@@ -50,6 +53,4 @@ def load_checkpoint(path: Path) -> tuple[RunState, TensorGroups]:
         raise EarwiseError(
             f"{path}: damaged ({error}). Start a new run from this one's model with --init."
         ) from error
-    if state.format_version > FORMAT_VERSION:
-        raise EarwiseError(f"{path}: was written by a newer Earwise. Upgrade Earwise.")
     return state, groups

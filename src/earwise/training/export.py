@@ -1,8 +1,6 @@
 """Writing the model file, and reading a network's weights back from it."""
 
 import copy
-import io
-import warnings
 from pathlib import Path
 
 import msgspec
@@ -18,9 +16,9 @@ from earwise.runtime.metadata import KEY, Metadata
 from earwise.runtime.model_file import ModelFile
 from earwise.runtime.scorers import scores_of
 from earwise.training.graphs import Network, StepGraph, UtteranceGraph
+from earwise.training.tracing import traced
 from earwise.units import FRAME_SAMPLES, HOP_SAMPLES
 
-_OPSET = 17
 _MOST_PROBABILITY_ERROR = 2e-3
 _CHECKED_FRAMES = 1, 257
 
@@ -39,24 +37,8 @@ def export(path: Path, front_end: FrontEnd, network: Network, metadata: Metadata
         examples = _examples(metadata, frames=10 * metadata.stepping.step_frames)
         examples["state"] = torch.zeros(sum(graph.state_sizes))
         outputs.append("next_state")
-    traced = io.BytesIO()
-    with warnings.catch_warnings(action="ignore"):
-        # The tracing exporter takes well under a second; the newer one would take much of a short
-        # budget. Unfolded constants keep the weights' names, which `read_weights` needs.
-        torch.onnx.export(
-            graph,
-            tuple(examples.values()),
-            traced,  # type: ignore[arg-type]
-            dynamo=False,
-            opset_version=_OPSET,
-            do_constant_folding=False,
-            input_names=list(examples),
-            output_names=outputs,
-            dynamic_axes={name: {0: f"{name}_length"} for name in varying},
-        )
-    model = onnx.load_from_string(traced.getvalue())
-    columns = metadata.spotting.silence_column + 1 if metadata.spotting else len(metadata.labels)
-    model.graph.output[0].type.tensor_type.shape.dim[1].dim_value = columns
+    model = onnx.load_from_string(traced(graph, examples, outputs, varying))
+    model.graph.output[0].type.tensor_type.shape.dim[1].dim_value = metadata.columns
     onnx.helper.set_model_props(model, {KEY: msgspec.json.encode(metadata).decode()})
     with replacing(path) as scratch:
         scratch.write_bytes(model.SerializeToString())

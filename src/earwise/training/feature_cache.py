@@ -8,7 +8,7 @@ import hashlib
 import os
 import uuid
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,6 +28,7 @@ from earwise.training import cache_folder as layout
 from earwise.training.cache_folder import Index
 from earwise.training.disturbed import DisturbedCopy
 from earwise.training.quiet import QuietSound
+from earwise.training.tracing import extractor
 
 # Raise this when a front end's output changes.
 _VERSION = 1
@@ -90,7 +91,14 @@ class _Entry:
             for (key, stamp), source in zip(keys, sources, strict=True)
             if key not in index.entries or index.entries[key][0] != stamp
         }
-        faults = self._add(missing, front_end, on_progress) if missing else {}
+        kept_bytes = 2 * index.width * index.frames
+        try:
+            faults = self._add(missing, front_end, on_progress) if missing else {}
+        except OSError:
+            with suppress(OSError):  # give back the space that filled the disk
+                os.truncate(self._folder / index.file, kept_bytes)
+            raise
+        layout.remove_features(self._folder, but=self._folder / index.file)
         places = [faults.get(key) or index.entries[key][1:] for key, _ in keys]
         if not index.frames:
             return CachedFeatures(torch.empty(0, 0), places)
@@ -107,9 +115,10 @@ class _Entry:
         index, faults = self._index, {}
         path = self._folder / index.file
         path.touch()
+        read = _reader(front_end, any(not isinstance(s, FeatureFile) for _, s in missing.values()))
         with path.open("r+b") as file, _one_thread_a_file():
             file.seek(2 * index.width * index.frames)
-            results = map_files(lambda key: _features(missing[key][1], front_end), missing)
+            results = map_files(lambda key: read(missing[key][1]), missing)
             for done, (key, features) in enumerate(results, 1):
                 on_progress(done / len(missing))
                 if isinstance(features, EarwiseError):
@@ -123,7 +132,6 @@ class _Entry:
             os.fsync(file.fileno())
         with replacing(self._folder / layout.INDEX) as scratch:
             scratch.write_bytes(msgspec.json.encode(index))
-        layout.remove_features(self._folder, but=path)
         return faults
 
 
@@ -142,19 +150,20 @@ def _key_and_stamp(source: CachedSource) -> tuple[str, str]:
     return key, f"{status.st_size} {status.st_mtime_ns} {status.st_ino}"
 
 
-@torch.no_grad()
-def _features(source: CachedSource, front_end: FrontEnd) -> np.ndarray:
-    if isinstance(source, FeatureFile):
-        features: torch.Tensor = front_end(torch.from_numpy(source.load())).half()
-        if not np.isfinite(features.numpy()).all():
+def _reader(front_end: FrontEnd, of_audio: bool) -> Callable[[CachedSource], np.ndarray]:
+    extract = extractor(front_end) if of_audio else None
+
+    def features_of(source: CachedSource) -> np.ndarray:
+        if not isinstance(source, FeatureFile):
+            assert extract
+            pieces = (extract(each.samples)[each.kept_frames] for each in windows(source.blocks()))
+            return np.concatenate([piece.astype(np.float16) for piece in pieces])
+        features: np.ndarray = front_end(torch.from_numpy(source.load())).half().numpy()
+        if not np.isfinite(features).all():
             raise EarwiseError(f"{source.path}: holds features beyond ±65,504. Scale them down.")
-        return features.numpy()
-    assert front_end.extract
-    pieces = [
-        front_end(front_end.extract(torch.from_numpy(window.samples)))[window.kept_frames].half()
-        for window in windows(source.blocks())
-    ]
-    return torch.cat(pieces).numpy()
+        return features
+
+    return features_of
 
 
 @contextmanager

@@ -65,6 +65,8 @@ class Learner:
         except torch._dynamo.exc.TorchDynamoException as error:
             cause = str(error).partition("\n")[0]
             raise EarwiseError(f"Compiling failed ({cause}). Leave out --set compile.") from error
+        except torch.OutOfMemoryError as error:
+            raise EarwiseError("The GPU's memory is full. Lower --set batches.size.") from error
         for optimiser in self._optimisers:
             for group in optimiser.param_groups:
                 group["lr"] = optimiser.defaults["lr"] * rate_share

@@ -59,7 +59,13 @@ def fit(
     loop = _Loop(Learner(network, settings, team), task, settings, folder)
     if resume:
         loop.state, tensors = load_checkpoint(folder / run_files.CHECKPOINT)
-        loop.learner.restore(tensors)
+        try:
+            loop.learner.restore(tensors)
+        except (RuntimeError, KeyError, ValueError) as error:
+            raise EarwiseError(
+                f"{folder}: its checkpoint is not of the network in its recipe. Undo any change to "
+                f"{run_files.RECIPE}, or start a new run with --init {folder}."
+            ) from error
     with _deferred_interrupt() as interrupt, torch.random.fork_rng(devices=[]), _no_denormals():
         loop.start_clock(started or monotonic(), reserved_seconds)
         interrupted = False

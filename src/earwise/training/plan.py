@@ -6,8 +6,8 @@ from pathlib import Path
 
 from earwise.corpora.clips import class_of
 from earwise.corpora.corpus import Corpus
-from earwise.corpora.layouts import pooled, read_corpus
 from earwise.corpora.people import people_to_learn, pooled_people, read_people
+from earwise.corpora.phones import pooled, read_phones
 from earwise.corpora.split import Split, saved_validation, split_corpus, split_people, split_words
 from earwise.corpora.words import read_words, words_to_learn
 from earwise.errors import EarwiseError
@@ -63,7 +63,7 @@ def read_data(request: Request, alignments: Alignments) -> Corpus:
             return read_people(folder)
         if task == "keywords":
             return read_words(folder)
-        return with_labels(read_corpus(folder, request.tier), alignments)
+        return with_labels(read_phones(folder, request.tier), alignments)
 
     corpora = list(map(read, request.data))
     if valid is not None:

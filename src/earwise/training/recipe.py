@@ -12,8 +12,8 @@ from msgspec import Meta
 from torch import nn
 
 from earwise.bounds import Amount, Count, Positive, Settings, Share
-from earwise.errors import EarwiseError, reading
-from earwise.files import PathLike
+from earwise.errors import EarwiseError
+from earwise.files import PathLike, read_text
 from earwise.networks.bilstm import BiLstmSettings
 from earwise.networks.causal_conv import CausalConvSettings
 from earwise.networks.conformer import ConformerSettings
@@ -32,6 +32,7 @@ from earwise.training.catalogue import built_in_recipes
 from earwise.training.settings import LoopSettings
 
 Tables = dict[str, Any]
+_MOST_PARAMETERS, _MOST_BATCH_FRAMES = 300_000_000, 2_000_000
 PhoneSettings = GatedConvSettings | CausalConvSettings | MlpSettings | BiLstmSettings
 SpeakerSettings = VoiceConvSettings | ConformerSettings | TransformerSettings
 KeywordSettings = KeywordConvSettings | DeepKwsSettings
@@ -60,6 +61,9 @@ class Recipe(LoopSettings, frozen=True):
     decoder: DecoderSettings = DecoderSettings()
 
     def __post_init__(self) -> None:
+        frames = (self.batches.size or 1) * (self.batches.slice_frames or 1)
+        if frames > _MOST_BATCH_FRAMES and not isinstance(self.network, MlpSettings):
+            raise ValueError(f"a batch may have at most {_MOST_BATCH_FRAMES:,} frames")
         if self.augment.speeds and not isinstance(self.network, MarginSettings):
             raise ValueError("augment.speeds needs a speaker network that has a margin")
         if self.task == "keywords" and (not self.front_end.is_live or self.front_end.columns):
@@ -80,6 +84,13 @@ class Recipe(LoopSettings, frozen=True):
 
     def built(self, inputs: int, classes: int) -> nn.Module:
         """The network, with first weights that depend on the seed alone."""
+        with torch.device("meta"):  # which allocates nothing
+            count = sum(map(torch.numel, self.network.build(inputs, classes).parameters()))
+        if count > _MOST_PARAMETERS:
+            raise EarwiseError(
+                f"The network would have {count:,} parameters, and the limit is "
+                f"{_MOST_PARAMETERS:,}. Make it narrower, or give it fewer layers."
+            )
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(self.training.seed)
             return self.network.build(inputs, classes)
@@ -94,8 +105,7 @@ def load_recipe(name_or_file: PathLike) -> Recipe:
             f"{', '.join(built_in)}."
         )
     try:
-        with reading(path):
-            tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        tables = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise EarwiseError(f"{path}: not valid TOML ({error}). Correct that line.") from error
     return recipe_of({"name": path.stem, **tables}, str(path))

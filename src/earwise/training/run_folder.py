@@ -13,7 +13,9 @@ from earwise.runtime import run_files
 from earwise.training.team import Team
 
 # With --force the new run is written here, and the old one stays until the new one has a model.
-_REPLACEMENT = ".replacement"
+# It is then renamed, so that a run that is killed while its files move is known to be whole.
+_REPLACEMENT, _FINISHED = ".replacement", ".finished"
+_LOCK = ".lock"
 
 
 def to_resume(folder: Path) -> Path | None:
@@ -48,6 +50,9 @@ def _check_free(folder: Path, *, resume: bool, force: bool) -> None:
 def folder_for(team: Team, out: Path, resume: bool, force: bool) -> Iterator[Path]:
     """`out` for the leader. The others may not see its disk, so each gets a copy to resume from."""
     if team.leads:
+        if any((out / name).exists() for name in (_LOCK, _FINISHED)):
+            with _locked(out):  # now, and not only once the data has been read
+                _move_finished(out)
         _check_free(out, resume=resume, force=force)
     if team.size == 1:
         yield out
@@ -76,14 +81,21 @@ def claimed(folder: Path, *, resume: bool, force: bool) -> Iterator[Path]:
             leftover.unlink()
         yield place
         if place == replacement:
-            for name in run_files.ALL:
-                (replacement / name).replace(folder / name)
-            shutil.rmtree(replacement)
+            replacement.rename(folder / _FINISHED)
+            _move_finished(folder)
+
+
+def _move_finished(folder: Path) -> None:
+    if (finished := folder / _FINISHED).is_dir():
+        for name in run_files.ALL:
+            if (finished / name).exists():
+                (finished / name).replace(folder / name)
+        shutil.rmtree(finished)
 
 
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
-    lock = FileLock(folder / ".lock", blocking=False)
+    lock = FileLock(folder / _LOCK, blocking=False)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         lock.acquire()

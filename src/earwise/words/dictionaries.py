@@ -14,6 +14,7 @@ from earwise.files import read_lines
 
 Phones = tuple[str, ...]
 
+_MOST_PHONES = 200
 _APOSTROPHES = str.maketrans("\u2018\u2019\u02bc`", "''''")
 _VARIANT_MARK = re.compile(r"\(\d+\)$")
 _FIELD = re.compile(r'[^\s,;"]+')
@@ -48,8 +49,9 @@ def read_dictionary(path: Path, is_phone: Callable[[str], bool]) -> dict[str, li
             continue
         phones = tuple(dropwhile(_PROBABILITY.match, fields[1:]))
         strange = [phone for phone in phones if not is_phone(phone)]
-        if strange or not phones:
-            cause = f"the model has no phone {strange[0]!r}" if strange else "has no phones"
+        if strange or not 0 < len(phones) <= _MOST_PHONES:
+            count = f"has over {_MOST_PHONES} phones" if phones else "has no phones"
+            cause = f"the model has no phone {strange[0]!r}" if strange else count
             raise EarwiseError(
                 f"{path}, line {number}: {cause}. Write a word and then its phones, as "
                 "`earwise inspect MODEL` lists them, or start the line with #."

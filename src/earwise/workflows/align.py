@@ -8,7 +8,8 @@ from pathlib import Path
 
 from numpy.typing import ArrayLike
 
-from earwise.audio.array import open_audio
+from earwise.audio.array import AudioArray, open_audio, require_sound
+from earwise.audio.decode import AudioFile
 from earwise.corpora.faults import some_of
 from earwise.corpora.transcripts import Transcripts
 from earwise.errors import EarwiseError
@@ -24,6 +25,8 @@ from earwise.words.lexicon import Lexicon
 from earwise.words.pronounce import words_of
 from earwise.workflows.mismatch import refuse_mismatch, warn_of_doubts
 from earwise.workflows.model import Model, load
+
+_MOST_LETTERS = 200
 
 
 def align(
@@ -68,7 +71,9 @@ class Aligner:
     def align(
         self, audio: PathLike | ArrayLike, text: str | None, rate: int, channel: int | None
     ) -> Timeline:
-        sound = open_audio(audio, rate, channel)
+        return self.align_sound(open_audio(audio, rate, channel), text)
+
+    def align_sound(self, sound: AudioFile | AudioArray, text: str | None) -> Timeline:
         name = str(sound.path or "The array")
         if text is None:
             if not isinstance(sound.path, Path):
@@ -82,6 +87,7 @@ class Aligner:
             self._model.metadata.decoding.least_frames,
         )
         placed = list(pieces)
+        require_sound(sound)
         tiers = self._tiers(placed, words, sound.duration)
         refuse_mismatch(name, words, tiers["words"])
         if self._warns:
@@ -93,6 +99,11 @@ class Aligner:
         words = words_of(text)
         if not words:
             raise EarwiseError(f"{name}: its transcript has no words. Write what is said.")
+        if len(longest := max(words, key=len)) > _MOST_LETTERS:
+            raise EarwiseError(
+                f"{name}: its transcript has a word of over {_MOST_LETTERS} letters "
+                f"({longest[:20]}...). Put spaces between the words."
+            )
         if strange := [word for word in dict.fromkeys(words) if not self._lexicon.ways(word)]:
             raise EarwiseError(
                 f"{name}: has words that cannot be spelled in the model's phones: "

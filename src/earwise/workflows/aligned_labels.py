@@ -3,17 +3,22 @@
 import hashlib
 import logging
 from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
 
 import numpy as np
 
+from earwise.audio.decode import AudioFile
 from earwise.corpora.corpus import Corpus, Utterance
+from earwise.corpora.phones import has_transcripts
+from earwise.corpora.sources import Recording
 from earwise.corpora.track import UNLABELLED, Track
 from earwise.corpora.transcripts import Transcripts
 from earwise.errors import EarwiseError, reading
 from earwise.parallel import map_files
 from earwise.runtime.built_in import ENGLISH
 from earwise.timeline.timeline import Timeline
-from earwise.units import FRAME_RATE, SAMPLE_RATE
+from earwise.units import FRAME_RATE
 from earwise.workflows.align import Aligner
 from earwise.workflows.mismatch import POOR_SCORE
 from earwise.workflows.model import load
@@ -29,32 +34,35 @@ def with_labels(corpus: Corpus, known: Alignments | None = None) -> Corpus:
 
     Alignments that are `known` are not made again, and new ones are added there.
     """
-    if corpus.contents == "audio" and not corpus.labelled() and not corpus.faults:
-        transcripts = Transcripts()
-        if any(transcripts.find(utterance.source.path) for utterance in corpus.utterances):
-            corpus = _aligned(corpus, transcripts, {} if known is None else known)
+    may_have_labels = corpus.labelled() or (corpus.faults and corpus.classes)
+    if corpus.contents == "audio" and not may_have_labels and has_transcripts(corpus):
+        corpus = _aligned(corpus, {} if known is None else known)
     if corpus.labelled():
         return corpus
     if corpus.faults:
         raise corpus.faults[0]
     raise EarwiseError(
         f"{corpus.root}: no recording has timed labels or a transcript. Put a .TextGrid, .phn, "
-        ".lab or .txt file of the same name beside each, or one .ctm file in the folder."
+        ".lab or .txt file of the same name beside each, or one .ctm file or table in the folder."
     )
 
 
-def _aligned(corpus: Corpus, transcripts: Transcripts, known: Alignments) -> Corpus:
+def _aligned(corpus: Corpus, known: Alignments) -> Corpus:
     log.info("%s has transcripts but no timed labels: aligning them as English.", corpus.root)
     model = load(ENGLISH)
-    aligner = Aligner(model, None, warns=False)
+    aligner, transcripts = Aligner(model, None, warns=False), Transcripts()
+    digest_of_file = cache(partial(_digest, text=""))  # many stretches may share one
 
     def labelled(utterance: Utterance) -> Utterance:
-        path = utterance.source.path
-        text = transcripts.of(path)
-        with reading(path), path.open("rb") as file:
-            mark = hashlib.file_digest(file, lambda: hashlib.sha256(text.encode())).hexdigest()[:20]
+        assert isinstance(utterance.source, Recording)
+        path, span = utterance.source.path, utterance.source.span
+        text = utterance.text or transcripts.of(path)
+        if span:
+            mark = hashlib.sha256(f"{digest_of_file(path)} {span} {text}".encode()).hexdigest()[:20]
+        else:
+            mark = _digest(path, text)
         if mark not in known:
-            known[mark] = _runs(aligner.align(path, text, SAMPLE_RATE, None), model.labels)
+            known[mark] = _runs(aligner.align_sound(AudioFile(path, span=span), text), model.labels)
         classes, ends = known[mark]
         track = Track(np.frombuffer(classes, "<i2"), np.frombuffer(ends, "<i4"), UNLABELLED)
         return replace(utterance, track=track, mark=mark)
@@ -66,8 +74,13 @@ def _aligned(corpus: Corpus, transcripts: Transcripts, known: Alignments) -> Cor
         tuple(model.labels),
         [result for result in results if isinstance(result, Utterance)],
         model.metadata.silence,
-        faults=[result for result in results if isinstance(result, EarwiseError)],
+        faults=corpus.faults + [result for result in results if isinstance(result, EarwiseError)],
     )
+
+
+def _digest(path: Path, text: str) -> str:
+    with reading(path), path.open("rb") as file:
+        return hashlib.file_digest(file, lambda: hashlib.sha256(text.encode())).hexdigest()[:20]
 
 
 def _runs(timeline: Timeline, labels: list[str]) -> tuple[bytes, bytes]:

@@ -5,8 +5,8 @@ import logging
 from earwise.corpora.corpus import Corpus, Utterance
 from earwise.corpora.faults import skip_or_stop, some_of
 from earwise.corpora.inventory import match_classes
-from earwise.corpora.layouts import read_corpus
 from earwise.corpora.people import read_people
+from earwise.corpora.phones import read_phones
 from earwise.corpora.split import saved_validation
 from earwise.corpora.words import read_words
 from earwise.errors import EarwiseError
@@ -38,7 +38,7 @@ def evaluate(
     if model.metadata.task == "speakers":
         corpus = read_people(data)
         return score_speakers(model, corpus, *_part_to_score(model, corpus))
-    corpus = with_labels(read_corpus(data, tier))
+    corpus = with_labels(read_phones(data, tier))
     check_takes(model, corpus)
     scored, utterances = _part_to_score(model, corpus)
     places, labels = match_classes(corpus.classes, model.labels)

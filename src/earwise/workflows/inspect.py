@@ -1,19 +1,21 @@
 """What a data folder or a model file holds."""
 
 from collections import Counter
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from earwise.corpora import timed_labels
+from earwise.corpora import person_folders, timed_labels
 from earwise.corpora.corpus import Corpus, Utterance
+from earwise.corpora.courses import course_in
 from earwise.corpora.faults import some_of
-from earwise.corpora.layouts import course_in
+from earwise.corpora.listings import files_of, is_table, listing_in
 from earwise.corpora.people import read_people
+from earwise.corpora.phones import has_transcripts, read_phones
 from earwise.corpora.sources import Recording
 from earwise.corpora.track import UNLABELLED, Track
-from earwise.corpora.transcripts import Transcripts
 from earwise.corpora.words import is_marked_as_words, read_words
 from earwise.errors import EarwiseError
 from earwise.files import PathLike
@@ -56,22 +58,29 @@ def inspect(path: PathLike, *, tier: str | None = None) -> DataSummary | Metadat
 
 
 def _read(path: Path, tier: str | None) -> Corpus:
-    """As data for phones where anything says what is said, and else for words or speakers."""
-    if path.is_file():
-        return read_people(path)
+    """As data for phones where label files or transcripts say so, and else as clips."""
     if course := course_in(path):
         return course
     if is_marked_as_words(path):
         return read_words(path)
-    corpus, transcripts = timed_labels.read(path, tier), Transcripts()
-    if corpus and (
-        corpus.labelled()
-        or corpus.faults
-        or any(transcripts.find(u.source.path) for u in corpus.utterances)
-    ):
-        return corpus
+    files = files_of(path)
+    beside = None if is_table(path) else timed_labels.read(path, files, tier)
+    if beside and (beside.labelled() or beside.faults or has_transcripts(beside)):
+        return beside
+    if listing := listing_in(path, files, "phone"):
+        with suppress(EarwiseError):  # turns of speakers look the same, and may overlap
+            if not (timed := timed_labels.of_listing(path, listing)).faults:
+                return timed
+    is_kaldi_text = any(f.name == "wav.scp" and not f.with_name("utt2spk").exists() for f in files)
+    if is_kaldi_text or not listing_in(path, files, "speaker"):
+        if listing_in(path, files, "text"):
+            return read_phones(path, tier)
+        if listing_in(path, files, "word"):
+            return read_words(path)
     people = read_people(path)
-    return people if len(people.classes) > 1 or not corpus else corpus
+    if people.layout == person_folders.LAYOUT:
+        people = replace(people, layout="a folder a person or word")
+    return people if len(people.classes) > 1 or not beside else beside
 
 
 def _measured(utterance: Utterance) -> tuple[int, Track | None]:

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
-from earwise.audio.array import AudioArray, open_audio
+from earwise.audio.array import AudioArray, open_audio, require_sound
 from earwise.audio.decode import AudioFile
 from earwise.errors import EarwiseError
 from earwise.files import PathLike
@@ -58,7 +58,9 @@ class Model(ModelFile):
     def identify(self, audio: Audio, rate: int = SAMPLE_RATE) -> tuple[str, float]:
         """Who speaks in a clip of one person, or which keyword it holds, and a score in 0..1."""
         if self.metadata.task == "keywords":
-            return word_in(self, open_audio(audio, rate, None)).answer(self.labels, self.spotting)
+            heard = word_in(self, sound := open_audio(audio, rate, None))
+            require_sound(sound)
+            return heard.answer(self.labels, self.spotting)
         return self.answer_to(self._voice_in(audio, rate))
 
     def embed(self, audio: Audio, rate: int = SAMPLE_RATE) -> Floats:
@@ -113,8 +115,7 @@ def timeline_of(
 ) -> Timeline:
     stream = TierStream(models, voices)
     found = [*map(stream.push, sound), stream.flush(np.zeros(0, np.float32), sound.duration)]
-    if not sound.duration:
-        raise EarwiseError(f"{sound.path or 'The array'}: holds no sound. Give a longer recording.")
+    require_sound(sound)
     tiers = {name: [segment for each in found for segment in each[name]] for name in found[-1]}
     return Timeline(str(sound.path), sound.duration, tiers)
 

@@ -7,8 +7,8 @@ from typing import Literal
 from earwise.audio.decode import is_audio
 from earwise.corpora import voxceleb
 from earwise.corpora.corpus import Corpus, Utterance
+from earwise.corpora.courses import course_in
 from earwise.corpora.inventory import match_classes
-from earwise.corpora.layouts import course_in
 from earwise.corpora.sources import Recording
 from earwise.errors import EarwiseError
 from earwise.files import PathLike, files_below, refuse_existing, replacing

@@ -5,6 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from earwise.errors import EarwiseError
+from earwise.files import LIST_MEGABYTES
 from earwise.timeline.formats.rows import NUMBER, field, matching_rows, number
 from earwise.timeline.segment import Segment
 from earwise.timeline.timeline import Timeline
@@ -17,7 +18,9 @@ _COMMENT = re.compile(";;")
 def read(path: Path) -> dict[str, list[Segment]]:
     """The segments of each recording that the file names."""
     recordings: dict[str, list[Segment]] = defaultdict(list)
-    for name, start_text, duration, label in matching_rows(path, _ROW, _FORM, _COMMENT):
+    for name, start_text, duration, label in matching_rows(
+        path, _ROW, _FORM, _COMMENT, LIST_MEGABYTES
+    ):
         start = number(start_text)
         recordings[name].append(Segment(start, start + number(duration), label))
     if not recordings:

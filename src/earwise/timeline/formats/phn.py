@@ -11,4 +11,4 @@ _ROW = re.compile(r"(\d+)\s+(\d+)\s+(.+)")
 
 def read(path: Path, rate: int) -> list[Segment]:
     rows = matching_rows(path, _ROW, "start end phone")
-    return [Segment(int(start) / rate, int(end) / rate, label) for start, end, label in rows]
+    return [Segment(float(start) / rate, float(end) / rate, label) for start, end, label in rows]

@@ -8,6 +8,7 @@ from praatio.utilities.errors import PraatioException
 from praatio.utilities.textgrid_io import getTextgridAsStr
 
 from earwise.errors import EarwiseError, reading
+from earwise.files import OWN_FILE_MEGABYTES, refuse_larger
 from earwise.timeline.segment import Segment
 from earwise.timeline.timeline import Timeline
 
@@ -16,6 +17,7 @@ _PHONE_TIER = re.compile(r"(?<![a-z])phon(e|eme)s?(?![a-z])", re.IGNORECASE)
 
 def read(path: Path, tier: str | None = None) -> list[Segment]:
     """The intervals of the named tier, or else of the one tier that is named like 'phones'."""
+    refuse_larger(path, OWN_FILE_MEGABYTES)
     try:
         with reading(path):
             grid = textgrid.openTextgrid(str(path), True, "silence", "rename")

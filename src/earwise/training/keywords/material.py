@@ -1,6 +1,7 @@
 """What a keyword run learns from, worked out once for all the networks that are tried."""
 
 import logging
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
 
@@ -79,7 +80,9 @@ class Material:
 
     @cached_property
     def background(self) -> Background:
-        whole, cut = read_background(), self._sayings.cut_from_background
+        with ThreadPoolExecutor(1) as pool:
+            reading = pool.submit(read_background)
+            cut, whole = self._sayings.cut_from_background, reading.result()
         return whole._replace(train=cut(whole.train), held_out=cut(whole.held_out))
 
     def _split_negatives(self) -> tuple[Frames, Frames, list[tuple[Utterance, int]]]:
