@@ -87,7 +87,7 @@ def main(libriphone: str, hw4: str, commands: str, folder: str, picture: str) ->
         for name, points in lines.items():
             axes.plot(*zip(*points, strict=True), "o-", label=name, markersize=4)
         axes.set(title=title, xlabel="Minutes", ylabel="Validation accuracy", xlim=(0, None))
-        axes.legend(loc="lower right")
+        axes.legend(loc="best")
         axes.grid(alpha=0.25)
     figure.savefig(picture, dpi=100)
 

@@ -18,7 +18,7 @@ from wyoming.client import AsyncTcpClient
 
 import earwise
 from earwise.audio.decode import AudioFile
-from earwise.workflows.outputs import find_recordings
+from earwise.audio.find import find_recordings
 
 CHUNK, RATE, CLIENTS, PORT = 1_280, 16_000, 50, 10_477
 

@@ -13,11 +13,11 @@ from peers import decode, phone_loop
 
 import earwise
 from earwise.audio.decode import AudioFile
+from earwise.audio.find import find_recordings
 from earwise.corpora.inventory import match_classes
 from earwise.corpora.phones import read_phones
 from earwise.evaluation.phone_metrics import PhoneTally
 from earwise.timeline.segment import SILENCE, Segment
-from earwise.workflows.outputs import find_recordings
 
 
 def read(path: Path) -> np.ndarray:

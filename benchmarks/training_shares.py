@@ -45,7 +45,7 @@ def main() -> None:
 
     from earwise.cli.main import main as earwise
     from earwise.networks.keyword_conv import KeywordConv, KeywordHead
-    from earwise.training import frames, hardware, loop, train
+    from earwise.training import hardware, loading, loop, train
     from earwise.training.keywords.chain_task import ChainTask
     from earwise.training.keywords.deep_kws_task import DeepKwsTask
     from earwise.training.learner import Learner
@@ -61,7 +61,7 @@ def main() -> None:
         fitted.update(steps=outcome.state.step, end=time.monotonic())
         return outcome
 
-    def noted_reading(*arguments: Any, read: Any = frames.cached_features) -> Any:
+    def noted_reading(*arguments: Any, read: Any = loading.cached_features) -> Any:
         start, features = time.monotonic(), read(*arguments)
         fitted["reading"] = time.monotonic() - start
         return features
@@ -69,7 +69,7 @@ def main() -> None:
     def from_the_start(*arguments: Any, run: Any = train.train, **options: Any) -> Any:
         return run(*arguments, **options | {"started": STARTED})
 
-    train.train, train.fit, frames.cached_features = from_the_start, noted_fit, noted_reading
+    train.train, train.fit, loading.cached_features = from_the_start, noted_fit, noted_reading
     time_calls(timed, "fit", "the loop")
     time_calls(Learner, "step", "optimiser")
     time_calls(Learner, "gradients", "forward and backward")

@@ -11,7 +11,7 @@ from earwise.corpora.sources import Recording
 from earwise.corpora.split import Split
 from earwise.networks.front_ends import FrontEnd, FrontEndSettings
 from earwise.training.disturbed import DisturbedCopy, copies_of
-from earwise.training.frames import load_frames
+from earwise.training.loading import load_frames
 from earwise.training.surroundings import Surroundings
 
 

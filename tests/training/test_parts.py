@@ -13,8 +13,9 @@ from earwise.training import sizing
 from earwise.training.augment import Augmenter, AugmentSettings
 from earwise.training.batches import SliceBatches, UtteranceBatches, WindowBatches
 from earwise.training.catalogue import built_in_recipes
-from earwise.training.frames import Frames, load_frames
+from earwise.training.frames import Frames
 from earwise.training.learner import Learner
+from earwise.training.loading import load_frames
 from earwise.training.phones import PhoneTask
 from earwise.training.recipe import changed, load_recipe, recipe_text
 from earwise.training.schedule import ScheduleSettings, rate_share

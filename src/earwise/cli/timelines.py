@@ -86,7 +86,8 @@ def _deliver(
     channel: int | None,
     force: bool,
 ) -> None:
-    from earwise.workflows.outputs import find_recordings, plan_outputs
+    from earwise.audio.find import find_recordings
+    from earwise.workflows.outputs import plan_outputs
 
     recordings = find_recordings(audio)
     format, targets = plan_outputs(audio, recordings, out, format and format.lower(), force)

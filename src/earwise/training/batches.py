@@ -10,7 +10,7 @@ from earwise.bounds import Settings, Size
 from earwise.corpora.track import UNLABELLED
 from earwise.networks.mlp import Mlp
 from earwise.training.augment import Augmenter
-from earwise.training.frames import Frames
+from earwise.training.frames import Frames, padded_places
 from earwise.training.hardware import sent
 from earwise.training.shuffle import Shuffle
 from earwise.training.task import Batch
@@ -128,11 +128,10 @@ class UtteranceBatches(Batches):
         self._augmenter = augmenter
 
     def _cut(self, items: Tensor) -> Batch:
-        starts, lengths = self._pieces[items].T[..., None]
-        offsets = torch.arange(int(lengths.max()))
-        places = starts + offsets.minimum(lengths - 1)
+        starts, lengths = self._pieces[items].T
+        places = padded_places(starts, lengths)
         features, targets = self._frames.features_at(places), self._frames.targets_at(places)
         features = self._augmenter(features) if self._augmenter else features
-        padding = sent(offsets >= lengths, targets.device)
-        lengths = sent(lengths[:, 0], targets.device)
+        padding = sent(torch.arange(places.shape[1]) >= lengths[:, None], targets.device)
+        lengths = sent(lengths, targets.device)
         return Batch((features, lengths), targets.masked_fill(padding, UNLABELLED))

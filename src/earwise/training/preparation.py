@@ -20,8 +20,9 @@ from earwise.runtime.model_file import ModelFile
 from earwise.training import plan, sizing
 from earwise.training.catalogue import ROW_RECIPE
 from earwise.training.disturbed import copies_of
-from earwise.training.frames import Frames, load_frames
+from earwise.training.frames import Frames
 from earwise.training.keywords.material import negative_clips
+from earwise.training.loading import load_frames
 from earwise.training.progress import OnProgress, Progress
 from earwise.training.recipe import Recipe, changed, recipe_text
 from earwise.training.results import describe

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from earwise.audio.decode import AudioFile
+from earwise.audio.find import find_recordings
 from earwise.corpora.faults import skip_or_stop
 from earwise.corpora.sources import Recording
 from earwise.errors import EarwiseError
@@ -14,7 +15,6 @@ from earwise.files import PathLike
 from earwise.parallel import map_files
 from earwise.training.quiet import coloured_noise
 from earwise.units import SAMPLE_RATE, Floats
-from earwise.workflows.outputs import find_recordings
 
 _MOST_FILES = 1_000
 _MOST_NOISE_SAMPLES = 3_600 * SAMPLE_RATE

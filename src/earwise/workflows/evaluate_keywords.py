@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from earwise.audio.decode import AudioFile
+from earwise.audio.find import find_recordings
 from earwise.corpora.clips import class_of, identity
 from earwise.corpora.corpus import Corpus, Utterance
 from earwise.corpora.faults import skip_or_stop, some_of
@@ -18,7 +19,6 @@ from earwise.timeline.segment import NOT_WORDS, UNKNOWN
 from earwise.units import Seconds
 from earwise.workflows.answers import words
 from earwise.workflows.model import Model
-from earwise.workflows.outputs import find_recordings
 
 log = logging.getLogger(__name__)
 
