@@ -1,7 +1,7 @@
 import os
 import shutil
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 import pytest
@@ -14,6 +14,7 @@ import earwise
 from earwise.cli.main import main
 from earwise.evaluation.findings import findings_in
 from earwise.runtime import run_files
+from earwise.runtime.model_file import session_of
 from earwise.training.hardware import fastest_precision
 from earwise.training.results import TrainedRun
 
@@ -27,7 +28,14 @@ def private_cache(tmp_path_factory):
         patch.setenv("EARWISE_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setattr(os, "fsync", lambda file: None)  # it guards against power cuts, and is slow
         patch.setattr("earwise.training.sizing.fastest_precision", cache(fastest_precision))
+        patch.setattr("earwise.runtime.model_file.session_of", lru_cache(16)(session_of))
         yield
+
+
+@pytest.fixture(autouse=True)
+def no_curves(monkeypatch):
+    """Drawing them is slow. The report's own tests override this."""
+    monkeypatch.setattr("earwise.evaluation.charts.curves", lambda histories: "")
 
 
 @pytest.fixture(scope="session")

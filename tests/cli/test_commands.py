@@ -41,6 +41,10 @@ def test_train_takes_settings_as_people_type_them(cli, recordings, tmp_path):
     assert (recipe.optimiser.rate, recipe.budget.epochs) == (0.01, None)
 
 
+def test_version(cli):
+    assert cli("--version").out == f"Earwise {earwise.__version__}\n"
+
+
 def test_help_lists_the_recipes(cli):
     text = cli("train", "--help").out
     assert all(f"  {name} " in text for name in built_in_recipes())

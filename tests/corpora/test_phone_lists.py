@@ -59,3 +59,8 @@ def test_transcripts_come_from_a_table_or_from_kaldis_segments(tmp_path):
         earwise.train("phones", data, tmp_path / "run", steps=1, settings=QUICK)
     ).trained_on
     assert trained_on.utterances + len(trained_on.held_out) == 8
+
+
+def test_a_line_break_in_a_cell_parts_two_words(tmp_path):
+    (tmp_path / "said.csv").write_text(f'path,text\n{SENTENCES[0][0]},"good\nmorning"\n')
+    assert read_phones(tmp_path).utterances[0].text == "good morning"

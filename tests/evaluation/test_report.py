@@ -18,6 +18,11 @@ RECIPE = {
 RISING, FLAT = np.linspace(0, 1, 10), np.ones(10)
 
 
+@pytest.fixture
+def no_curves():
+    """Here they are drawn."""
+
+
 @pytest.mark.parametrize(
     ("train", "valid", "loss", "verdict", "advice"),
     [

@@ -4,6 +4,7 @@ import io
 import logging
 import sys
 import warnings
+from typing import Annotated
 
 import typer
 
@@ -34,6 +35,21 @@ app.command()(devices.serve)
 app.command()(commands.inspect)
 app.command()(commands.report)
 app.command()(cache.cache)
+
+
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"Earwise {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main(arguments: list[str] | None = None) -> None:

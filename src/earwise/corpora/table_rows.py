@@ -49,10 +49,10 @@ def _delimited_rows(
             if is_header(header):
                 # Common Voice's sentences hold lone quotes, which must not swallow the next rows.
                 quote = None if "clientid" in header and separator == "\t" else '"'
-                reader = csv.reader(
-                    lines[top + 1 :], delimiter=separator, quotechar=quote, strict=True
-                )
+                below = (f"{row}\n" for row in lines[top + 1 :])
+                reader = csv.reader(below, delimiter=separator, quotechar=quote, strict=True)
                 for cells in reader:
-                    named = dict(zip(header, map(str.strip, cells), strict=False))
+                    unwrapped = (cell.replace("\n", " ").strip() for cell in cells)
+                    named = dict(zip(header, unwrapped, strict=False))
                     yield top + 1 + reader.line_num, named
                 return
