@@ -13,6 +13,7 @@ import multiprocessing
 import os
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -49,10 +50,10 @@ def time_command(name: str) -> tuple[float, float]:
         if process.stderr:
             process.stderr.readline()
             send_sound()
-            process.send_signal(2)
+            process.terminate()  # a background job ignores Ctrl-C's signal
         _, status, usage = os.wait4(process.pid, 0)
         messages.seek(0)
-        assert status == 0, messages.read().decode()
+        assert status == (signal.SIGTERM if process.stderr else 0), messages.read().decode()
     return time.perf_counter() - start, usage.ru_maxrss / 1e3
 
 
