@@ -6,6 +6,7 @@ import earwise
 from earwise import EarwiseError
 from earwise.corpora.inventory import match_classes
 from earwise.corpora.phones import read_phones
+from earwise.runtime.aligner import _NAT
 from earwise.workflows.aligned_labels import with_labels
 
 
@@ -35,7 +36,7 @@ def test_the_built_in_model_is_trained_on_with_transcripts_alone(recordings, tmp
 def test_a_run_keeps_its_alignments_when_the_aligner_changes(recordings, tmp_path, monkeypatch):
     (recordings / "phones.ctm").unlink()
     run = earwise.train("phones", recordings, tmp_path / "run", steps=2, settings=QUICK)
-    monkeypatch.setattr("earwise.runtime.aligner._PAUSE_COST", 500.0)
+    monkeypatch.setattr("earwise.runtime.aligner._PAUSE_COST", 500 * _NAT)
     assert "validation" in earwise.evaluate(run, recordings).scored
     monkeypatch.delattr("earwise.workflows.align.Aligner.align")
     assert earwise.train("phones", recordings, run, steps=4, resume=True).steps == 4
