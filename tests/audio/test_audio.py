@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 import soundfile
@@ -45,3 +47,13 @@ def test_kept_frames_tile_the_recording_for_any_chunking(length, cuts):
         assert len(window.samples) < WINDOW_SAMPLES + 160
         starts += window.samples[: len(window.samples) - 399 : 160][window.kept_frames].tolist()
     assert starts == list(range(0, length - 399, 160))
+
+
+def test_a_short_clip_takes_memory_for_its_own_length(tmp_path):
+    soundfile.write(path := tmp_path / "clip.wav", np.zeros(16_000), 16_000)
+    tracemalloc.start()
+    try:
+        assert sum(map(len, AudioFile(path))) == 16_000
+        assert tracemalloc.get_traced_memory()[1] < 8 * 4 * 16_000
+    finally:
+        tracemalloc.stop()

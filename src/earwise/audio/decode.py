@@ -125,7 +125,9 @@ def _soundfile_blocks(path: Path, start: Seconds = 0, end: Seconds = math.inf) -
         with _opened(path) as file:
             if start:
                 file.seek(round(min(start * file.samplerate, file.frames)))
-            most, left = _BLOCK_VALUES // file.channels, (end - start) * file.samplerate
+            # Each read allocates all that it asks for, which would be most of a short clip's cost.
+            most = min(_BLOCK_VALUES // file.channels, file.frames)
+            left = (end - start) * file.samplerate
             while len(
                 block := file.read(round(min(most, max(0, left))), "float32", always_2d=True)
             ):
