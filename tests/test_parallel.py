@@ -1,7 +1,10 @@
+import threading
+
 import pytest
 from support import DEMO
 
 from earwise import parallel
+from earwise.errors import EarwiseError
 
 
 @pytest.mark.parametrize(
@@ -20,3 +23,15 @@ def test_processes_give_what_threads_do(cli, recordings, monkeypatch, verb):
 def test_the_library_starts_no_process(monkeypatch):
     monkeypatch.setattr(parallel, "_processes_for", lambda *_: 2)
     assert list(parallel.map_models(lambda n: -n, [1, 2], [DEMO])) == [(1, -1), (2, -2)]
+
+
+def test_work_that_holds_the_lock_stays_on_its_thread_and_outlives_a_fault():
+    fault, here = EarwiseError("damaged"), threading.get_ident()
+
+    def work(item):
+        if item == "bad":
+            raise fault
+        return threading.get_ident()
+
+    results = parallel.map_files(work, ["first", "bad", "last"], holds_lock=True)
+    assert list(results) == [("first", here), ("bad", fault), ("last", here)]

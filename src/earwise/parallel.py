@@ -40,12 +40,15 @@ def processes_allowed() -> Iterator[None]:
 
 
 def map_files(
-    work: Callable[[Item], Result], items: Iterable[Item]
+    work: Callable[[Item], Result], items: Iterable[Item], *, holds_lock: bool = False
 ) -> Iterator[tuple[Item, Result | EarwiseError]]:
     """Each item with its result or its fault, in order, with few results waiting in memory.
 
-    It uses threads: decoding and matrix arithmetic release the interpreter's lock.
+    It uses threads: decoding and matrix arithmetic release the interpreter's lock. Work that
+    holds it is only slowed by them.
     """
+    if holds_lock:
+        return ((item, _attempt(work, item)) for item in items)
     workers = min(cores(), _MOST_THREADS)
     return _in_order(ThreadPoolExecutor(workers), workers, work, items)
 

@@ -116,9 +116,12 @@ class _Entry:
         path = self._folder / index.file
         path.touch()
         read = _reader(front_end, any(not isinstance(s, FeatureFile) for _, s in missing.values()))
+        unpickles = all(
+            isinstance(s, FeatureFile) and s.path.suffix == ".pt" for _, s in missing.values()
+        )
         with path.open("r+b") as file, _one_thread_a_file():
             file.seek(2 * index.width * index.frames)
-            results = map_files(lambda key: read(missing[key][1]), missing)
+            results = map_files(lambda key: read(missing[key][1]), missing, holds_lock=unpickles)
             for done, (key, features) in enumerate(results, 1):
                 on_progress(done / len(missing))
                 if isinstance(features, EarwiseError):
