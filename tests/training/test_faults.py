@@ -101,6 +101,14 @@ def test_a_stop_while_the_new_files_move_into_place(earlier, monkeypatch):
     assert assert_resumes_as_one_of_the_two()
 
 
+def test_a_replacement_killed_before_its_first_checkpoint_is_cleared_away(earlier):
+    restore()
+    Path("run/.replacement").mkdir()
+    Path("run/.replacement/.split.partial").touch()
+    assert not assert_resumes_as_one_of_the_two()
+    assert not Path("run/.replacement").exists()
+
+
 # The cache, its index, the split, the recipe, a checkpoint, metrics; the model and the report.
 def test_a_disk_that_fills_up(earlier, monkeypatch):
     for allowed in (0, 1, 2, 3, 4, 7, 26, 28):

@@ -74,8 +74,9 @@ def claimed(folder: Path, *, resume: bool, force: bool) -> Iterator[Path]:
     with _locked(folder):
         _check_free(folder, resume=resume, force=force)  # another run may have finished since
         place = to_resume(folder) if resume else None
-        if place is None:
+        if place != replacement:
             shutil.rmtree(replacement, ignore_errors=True)
+        if place is None:
             place = replacement if force and _holds_run(folder) else folder
         for leftover in place.glob(".*.partial"):
             leftover.unlink()
