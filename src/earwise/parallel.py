@@ -10,12 +10,9 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from earwise.errors import EarwiseError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _MOST_THREADS = 16
 # Processes repay their start from about an hour of FLAC. Windows allows no more than 61.
@@ -39,7 +36,7 @@ def processes_allowed() -> Iterator[None]:
         _may_spawn.reset(token)
 
 
-def map_files(
+def map_files[Item, Result](
     work: Callable[[Item], Result], items: Iterable[Item], *, holds_lock: bool = False
 ) -> Iterator[tuple[Item, Result | EarwiseError]]:
     """Each item with its result or its fault, in order, with few results waiting in memory.
@@ -53,7 +50,7 @@ def map_files(
     return _in_order(ThreadPoolExecutor(workers), workers, work, items)
 
 
-def map_models(
+def map_models[Item, Result](
     work: Callable[[Item], Result], items: Sequence[Item], paths: Iterable[Path]
 ) -> Iterator[tuple[Item, Result | EarwiseError]]:
     """As `map_files`, but in processes where there is much to do, so `work` must pickle.
@@ -98,14 +95,14 @@ def _do_own_work(item: Any) -> Any:
     return _own_work(item)
 
 
-def _attempt(work: Callable[[Item], Result], item: Item) -> Result | EarwiseError:
+def _attempt[Item, Result](work: Callable[[Item], Result], item: Item) -> Result | EarwiseError:
     try:
         return work(item)
     except EarwiseError as error:
         return error
 
 
-def _in_order(
+def _in_order[Item, Result](
     pool: Executor, workers: int, work: Callable[[Item], Result], items: Iterable[Item]
 ) -> Iterator[tuple[Item, Result | EarwiseError]]:
     waiting: deque[tuple[Item, Future[Result | EarwiseError]]] = deque()

@@ -84,7 +84,8 @@ def test_an_unknown_microphone_lists_the_others(cli, sounddevice):
 
 def test_the_display_gives_a_line_a_phrase_and_keeps_labels_as_text(capsys):
     times = [0, 1, 1.1, 1.2, 1.3, 2, 2.1]
-    segments = list(map(Segment, times, times[1:], ["SIL", "[b]", "SIL", "IY", "SIL", "S"]))
+    labels = ["SIL", "[b]", "SIL", "IY", "SIL", "S"]
+    segments = list(map(Segment, times[:-1], times[1:], labels, strict=True))
     with live_display() as show:
         show(Timeline("", 0, {"phones": segments}), np.ones((9, 1)))
         show(Timeline("", 0, {"phones": []}), None)

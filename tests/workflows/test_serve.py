@@ -87,7 +87,7 @@ def test_bad_clients_are_dropped_and_harm_no_other(caplog):
 
     refused = [
         b"[1]\n",
-        b"[" * 5_000 + b"\n",
+        b"[" * 30_000 + b"]" * 30_000 + b"\n",
         line(type="audio-chunk", payload_length=1 << 40),
         line(type="audio-chunk", data={"rate": 1, "width": 2, "channels": 1}),
         line(type="audio-start", data={"rate": 16_000, "width": 0, "channels": 1}),

@@ -36,7 +36,7 @@ def blanks_with_speech(audio: Path, tiling: list[Segment]) -> set[Segment]:
 
 
 def _frame_power(audio: Path) -> Floats:
-    powers = [np.zeros(0, np.float32)]
+    powers: list[np.ndarray] = [np.zeros(0, np.float32)]
     for window in windows(AudioFile(audio)):
         whole = len(window.samples) // HOP_SAMPLES * HOP_SAMPLES
         frames = window.samples[:whole].reshape(-1, HOP_SAMPLES)

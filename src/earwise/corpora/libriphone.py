@@ -60,7 +60,7 @@ def _track(path: Path, name: str, text: str | None) -> Track:
     wrong = EarwiseError(f"{path}: a label of {name} is not a whole number from 0 to 40. {remedy}")
     try:
         labels = np.array(text.split(), np.int64)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise wrong from None
     if labels.min() < 0 or labels.max() >= len(CLASSES):
         raise wrong

@@ -73,7 +73,7 @@ def _is_header(kind: LabelKind, columns: Collection[str]) -> bool:
 
 
 def _clip(
-    top: Path, table: Path, row: Row, finder: "_Finder", kind: LabelKind
+    top: Path, table: Path, row: Row, finder: _Finder, kind: LabelKind
 ) -> tuple[Utterance, str]:
     line, cells = row
     file, speaker, start, end, split, label = (

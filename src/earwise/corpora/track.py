@@ -23,12 +23,12 @@ class Track:
     """The class of whatever follows the last run; None where the labels come one a frame."""
 
     @classmethod
-    def of_frames(cls, labels: np.ndarray) -> "Track":
+    def of_frames(cls, labels: np.ndarray) -> Track:
         ends = run_ends(labels)
         return cls(labels[ends - 1].astype(np.int16), ends)
 
     @classmethod
-    def throughout(cls, label: int) -> "Track":
+    def throughout(cls, label: int) -> Track:
         """One class, for a clip of any length."""
         return cls(np.array([label], np.int16), np.ones(1, np.int32), label)
 
@@ -45,12 +45,12 @@ class Track:
     def per_frame(self) -> NDArray[np.int16]:
         return np.repeat(self.classes, self.durations)
 
-    def renumbered(self, new_classes: list[int]) -> "Track":
+    def renumbered(self, new_classes: list[int]) -> Track:
         table = np.array([*new_classes, UNLABELLED], np.int16)
         tail = None if self.tail is None else int(table[self.tail])
         return Track(table[self.classes], self.ends, tail)
 
-    def fitted(self, frames: int, path: Path) -> "Track":
+    def fitted(self, frames: int, path: Path) -> Track:
         """The track cut or filled to the length of what was decoded from `path`."""
         if frames == self.frames:
             return self
@@ -67,7 +67,7 @@ class Track:
             )
         return self.resized(frames)
 
-    def resized(self, frames: int) -> "Track":
+    def resized(self, frames: int) -> Track:
         runs = int(np.searchsorted(self.ends, frames)) + 1
         tail = UNLABELLED if self.tail is None else self.tail
         classes = np.append(self.classes, np.int16(tail))[:runs]

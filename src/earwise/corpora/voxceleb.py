@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
@@ -27,9 +26,6 @@ class _Training(msgspec.Struct):
 class _Tests(msgspec.Struct):
     n_mels: int
     utterances: list[_Entry]
-
-
-Listing = TypeVar("Listing", _Training, _Tests)
 
 
 def read(root: Path) -> Corpus | None:
@@ -58,7 +54,7 @@ def read(root: Path) -> Corpus | None:
     )
 
 
-def _read(path: Path, kind: type[Listing]) -> Listing | None:
+def _read[Listing: (_Training, _Tests)](path: Path, kind: type[Listing]) -> Listing | None:
     if not path.exists():
         return None
     try:

@@ -12,7 +12,7 @@ class BiLstmSettings(Settings, frozen=True, tag_field="kind", tag="bilstm"):
     layers: Depth = 3
     dropout: Share = 0.2
 
-    def build(self, inputs: int, classes: int) -> "BiLstm":
+    def build(self, inputs: int, classes: int) -> BiLstm:
         return BiLstm(self, inputs, classes)
 
 

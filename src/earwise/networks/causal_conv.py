@@ -15,7 +15,7 @@ from earwise.networks.conv_stack import STEM_CONTEXT, ConvSettings, ConvStack, G
 class CausalConvSettings(ConvSettings, frozen=True, tag_field="kind", tag="causal-conv"):
     ahead: Annotated[int, Meta(ge=0, le=50)] = 11
 
-    def build(self, inputs: int, classes: int) -> "CausalConv":
+    def build(self, inputs: int, classes: int) -> CausalConv:
         return CausalConv(self, inputs, classes)
 
 

@@ -27,7 +27,7 @@ class ConformerSettings(MarginSettings, frozen=True, tag_field="kind", tag="conf
     def __post_init__(self) -> None:
         check_heads(self.width, self.heads)
 
-    def build(self, inputs: int, classes: int) -> "Conformer":
+    def build(self, inputs: int, classes: int) -> Conformer:
         return Conformer(self, inputs, classes)
 
 

@@ -19,7 +19,7 @@ class DeepKwsSettings(MlpSettings, frozen=True, tag="deep-kws"):
         if self.ahead > 2 * self.context or not self.context or self.padding != "zeros":
             raise ValueError("deep-kws needs padding = zeros, and a context that holds `ahead`")
 
-    def build(self, inputs: int, classes: int) -> "DeepKws":
+    def build(self, inputs: int, classes: int) -> DeepKws:
         return DeepKws(self, inputs, classes)
 
 

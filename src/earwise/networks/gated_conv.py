@@ -11,7 +11,7 @@ from earwise.networks.conv_stack import STEM_CONTEXT, ConvSettings, ConvStack
 class GatedConvSettings(ConvSettings, frozen=True, tag_field="kind", tag="gated-conv"):
     passes: Depth = 1
 
-    def build(self, inputs: int, classes: int) -> "GatedConv":
+    def build(self, inputs: int, classes: int) -> GatedConv:
         return GatedConv(self, inputs, classes)
 
 

@@ -19,7 +19,7 @@ class KeywordConvSettings(CausalConvSettings, frozen=True, tag="keyword-conv"):
     """Whether only the head learns."""
     head_blocks: Annotated[int, Meta(ge=0, le=20)] | None = 0
 
-    def build(self, inputs: int, classes: int) -> "KeywordConv":
+    def build(self, inputs: int, classes: int) -> KeywordConv:
         return KeywordConv(self, inputs, classes)
 
 

@@ -32,7 +32,7 @@ class MlpSettings(Settings, frozen=True, tag_field="kind", tag="mlp"):
         if sorted(self.order) != ["activation", "dropout", "norm"]:
             raise ValueError("order must name activation, norm and dropout once each")
 
-    def build(self, inputs: int, classes: int) -> "Mlp":
+    def build(self, inputs: int, classes: int) -> Mlp:
         return Mlp(self, inputs, classes)
 
 

@@ -19,7 +19,7 @@ class TransformerSettings(Settings, frozen=True, tag_field="kind", tag="transfor
     def __post_init__(self) -> None:
         check_heads(self.width, self.heads)
 
-    def build(self, inputs: int, classes: int) -> "Transformer":
+    def build(self, inputs: int, classes: int) -> Transformer:
         return Transformer(self, inputs, classes)
 
 

@@ -21,7 +21,7 @@ class VoiceConvSettings(MarginSettings, frozen=True, tag_field="kind", tag="voic
     dropout: Share = 0.0
     centre: Share = 0.0
 
-    def build(self, inputs: int, classes: int) -> "VoiceConv":
+    def build(self, inputs: int, classes: int) -> VoiceConv:
         return VoiceConv(self, inputs, classes)
 
 

@@ -48,7 +48,7 @@ class Chains:
 class Lattice:
     """`rows` are (streams, steps, columns). It may go on from `earlier`, a lattice of the past."""
 
-    def __init__(self, chains: Chains, rows: np.ndarray, earlier: "Lattice | None" = None) -> None:
+    def __init__(self, chains: Chains, rows: np.ndarray, earlier: Lattice | None = None) -> None:
         held = chains.longest_stay + 1
         self._chains, self._held = chains, held
         picked = rows.transpose(2, 0, 1)[chains.columns]

@@ -39,7 +39,7 @@ class Timeline:
         last = list(self.tiers.values())[-1]
         return self.tiers.get("keywords", self.tiers.get("phones", last))
 
-    def in_ipa(self) -> "Timeline":
+    def in_ipa(self) -> Timeline:
         """The same timeline, with its ARPAbet phones in IPA letters."""
         if not (segments := self.tiers.get("phones")):
             return self

@@ -44,7 +44,7 @@ def cache_folder() -> Path:
 def read_index(folder: Path) -> Index | None:
     try:
         return msgspec.json.decode((folder / INDEX).read_bytes(), type=Index)
-    except (FileNotFoundError, msgspec.DecodeError):
+    except FileNotFoundError, msgspec.DecodeError:
         return None
 
 

@@ -50,7 +50,7 @@ class Frames:
 
     @cached_property
     def first_targets(self) -> Integers:
-        return self.targets.numpy()[self.starts].astype(np.int64)
+        return np.asarray(self.targets.numpy()[self.starts], np.int64)
 
     def padded_at(self, starts: Tensor, lengths: Tensor) -> Tensor:
         return self.features_at(padded_places(starts, lengths))
@@ -66,7 +66,7 @@ class Frames:
             starts, chosen = (torch.from_numpy(each[numbers]) for each in (self.starts, lengths))
             yield numbers, self.padded_at(starts, chosen), chosen
 
-    def only(self, kept: np.ndarray) -> "Frames":
+    def only(self, kept: np.ndarray) -> Frames:
         """`kept` has a flag for each utterance."""
         utterances = list(compress(self.utterances, kept))
         return replace(
@@ -84,7 +84,7 @@ class Frames:
     def places_of(self, utterance: int) -> Tensor:
         return torch.arange(int(self.lengths[utterance])) + int(self.starts[utterance])
 
-    def sample(self, frames: int) -> "Frames":
+    def sample(self, frames: int) -> Frames:
         """Real utterances, always the same ones, that hold about that many frames.
 
         They are whole, but for long recordings, which give their beginnings.
@@ -94,18 +94,19 @@ class Frames:
         lengths = self.lengths[order].clip(max=max(_WHOLE_FRAMES, even_share))
         lengths = lengths[: np.searchsorted(lengths.cumsum(), frames) + 1]
         order = order[: len(lengths)]
+        chosen = (self.utterances[each] for each in order.tolist())
         utterances = [
             replace(u, track=u.track and u.track.resized(length))
-            for u, length in zip((self.utterances[each] for each in order), lengths, strict=True)
+            for u, length in zip(chosen, lengths, strict=True)
         ]
         return replace(self, starts=self.starts[order], lengths=lengths, utterances=utterances)
 
-    def scored_beside(self, valid: "Frames", frames: int | None) -> tuple["Frames", "Frames"]:
+    def scored_beside(self, valid: Frames, frames: int | None) -> tuple[Frames, Frames]:
         """The samples of these frames and of the validation ones that are scored in training."""
         frames = frames or valid.count
         return self.sample(round(_TRAIN_SAMPLE_SHARE * frames)), valid.sample(frames)
 
-    def few_a_class(self, clips: int, frames: int) -> "Frames":
+    def few_a_class(self, clips: int, frames: int) -> Frames:
         """The beginnings of some clips of each class."""
         order = np.argsort(self.first_targets, kind="stable")
         classes = self.first_targets[order]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import TypeVar
 
 from earwise.corpora.corpus import Corpus, Utterance
 from earwise.corpora.sources import Recording
@@ -14,8 +13,7 @@ from earwise.runtime.spoken_word import Heard, word_in
 from earwise.runtime.stream import RunStream
 from earwise.runtime.voices import voice_of
 
-Answer = TypeVar("Answer")
-Answers = Iterator[tuple[Utterance, Answer | EarwiseError]]
+type Answers[Answer] = Iterator[tuple[Utterance, Answer | EarwiseError]]
 
 
 def check_takes(model: ModelFile, corpus: Corpus) -> None:
@@ -44,7 +42,7 @@ def voices(model: ModelFile, corpus: Corpus, clips: Sequence[Utterance]) -> Answ
     return _each(_voice, model, clips)
 
 
-def _each(
+def _each[Answer](
     answer: Callable[[ModelFile, Utterance], Answer], model: ModelFile, clips: Sequence[Utterance]
 ) -> Answers[Answer]:
     """Stored features stay with threads, as each process would have to import PyTorch."""

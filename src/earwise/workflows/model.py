@@ -38,7 +38,7 @@ class Model(ModelFile):
         rate: int = SAMPLE_RATE,
         *,
         channel: int | None = None,
-        speakers: "Model | None" = None,
+        speakers: Model | None = None,
     ) -> Timeline:
         """Label a file, or an array of shape (samples,) or (samples, channels) at `rate`.
 
@@ -51,7 +51,7 @@ class Model(ModelFile):
         rate: int = SAMPLE_RATE,
         *,
         channel: int | None = None,
-        speakers: "Model | None" = None,
+        speakers: Model | None = None,
     ) -> Stream:
         return Stream([self], rate, channel, _of_speakers(speakers))
 
@@ -75,19 +75,19 @@ class Model(ModelFile):
         lead = cosine - self.metadata.enrolment.calibration.clip_threshold
         return 1 / (1 + math.exp(-self.metadata.recipe["network"]["scale"] * lead))
 
-    def with_threshold(self, threshold: float) -> "Model":
+    def with_threshold(self, threshold: float) -> Model:
         """This keyword model, giving the events that score at least so much."""
         if not 0 <= threshold <= 1:
             raise EarwiseError(f"A threshold of {threshold} is no score. Give one from 0 to 1.")
         return self.with_spotting(threshold=threshold)
 
-    def with_spotting(self, **changes: object) -> "Model":
+    def with_spotting(self, **changes: object) -> Model:
         """Other bars or another threshold, for the same words."""
         model = self.changed(spotting=msgspec.structs.replace(self.spotting, **changes))
         model.matcher = self.matcher
         return model
 
-    def changed(self, **metadata: object) -> "Model":
+    def changed(self, **metadata: object) -> Model:
         """Shares this model's graph."""
         model = object.__new__(Model)
         vars(model).update(vars(self))
@@ -120,6 +120,6 @@ def timeline_of(
     return Timeline(str(sound.path), sound.duration, tiers)
 
 
-def load(model: "PathLike | Model" = ENGLISH) -> Model:
+def load(model: PathLike | Model = ENGLISH) -> Model:
     """Open a .onnx file, a run's folder, or a built-in model: "english" or "voices"."""
     return model if isinstance(model, Model) else Model(model)

@@ -14,7 +14,7 @@ from earwise.errors import EarwiseError
 from earwise.files import PathLike, files_below, refuse_existing, replacing
 from earwise.runtime.phone_decoder import Run
 from earwise.timeline.formats.table import as_text, delimited
-from earwise.workflows.answers import Answer, Answers, answers, check_takes, voices, words
+from earwise.workflows.answers import Answers, answers, check_takes, voices, words
 from earwise.workflows.model import Model, load
 
 LabelStyle = Literal["names", "integers"]
@@ -100,7 +100,7 @@ def _phones(model: Model, runs: list[Run]) -> tuple[str, float]:
     return " ".join(model.labels[run.label] for run in spoken), score
 
 
-def _every(results: Answers[Answer]) -> Iterator[tuple[Utterance, Answer]]:
+def _every[Answer](results: Answers[Answer]) -> Iterator[tuple[Utterance, Answer]]:
     for utterance, answer in results:
         if isinstance(answer, EarwiseError):
             raise EarwiseError(f"{answer} Nothing was written, as its rows would be missing.")

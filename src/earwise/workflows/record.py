@@ -64,7 +64,7 @@ def _utterances(chunks: Iterable[Floats]) -> Iterator[Floats]:
             ends = spoken[(pauses > _PAUSE_FRAMES) | (spoken > spoken[0] + _MOST_FRAMES)]
             if not len(ends):
                 break
-            start, end = max(0, spoken[0] - _MARGIN_FRAMES), ends[0] + 1 + _MARGIN_FRAMES
+            start, end = max(0, int(spoken[0]) - _MARGIN_FRAMES), ends[0] + 1 + _MARGIN_FRAMES
             if speech[:end].sum() >= _LEAST_SPEECH_FRAMES:
                 yield samples[start * HOP_SAMPLES : end * HOP_SAMPLES]
                 waited = 0

@@ -89,7 +89,7 @@ async def _client(
         log.warning("Dropped %s: %s", writer.get_extra_info("peername"), error)
         with suppress(OSError):
             await send(Error(str(error)).event())
-    except (OSError, EOFError, asyncio.CancelledError):  # it stalled or left, or the server ends
+    except OSError, EOFError, asyncio.CancelledError:  # it stalled or left, or the server ends
         pass
     finally:
         clients.discard(writer)

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Sequence
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal
 
 import msgspec
 import numpy as np
@@ -26,7 +26,6 @@ log = logging.getLogger(__name__)
 # Sound is gathered this far, and the other clients get a turn after at most this much. Handing
 # a live chunk to a thread would take longer than scoring it.
 _LEAST_SECONDS, _MOST_SECONDS = 0.06, 0.5
-_Data = TypeVar("_Data")
 
 
 class _Format(msgspec.Struct):
@@ -159,7 +158,7 @@ class WakeSession:
         ]
 
 
-def _data(event: Event, kind: type[_Data]) -> _Data:
+def _data[Data](event: Event, kind: type[Data]) -> Data:
     try:
         return msgspec.convert(event.data or {}, kind)
     except msgspec.ValidationError as error:
