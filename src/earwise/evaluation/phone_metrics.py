@@ -78,7 +78,9 @@ class PhoneTally:
             for step in range(block.size)
         ]
         in_truth, in_answer = np.array(matched, int).reshape(-1, 2).T
-        errors_ms = np.abs(truth[in_truth, 1:] - answer[in_answer, 1:]) * (1000 // FRAME_RATE)
+        true_edges, answered_edges = truth[in_truth, 1:], answer[in_answer, 1:]
+        errors = true_edges - answered_edges
+        errors_ms = np.abs(errors) * (1000 // FRAME_RATE)
         self._boundaries += errors_ms.size
         self._close_boundaries += int(np.sum(errors_ms <= _CLOSE_BOUNDARY_MS))
         self._boundary_ms += int(errors_ms.sum())
