@@ -78,6 +78,7 @@ class PhoneTally:
             for step in range(block.size)
         ]
         in_truth, in_answer = np.array(matched, int).reshape(-1, 2).T
+        # As one expression, this takes mypy many seconds.
         true_edges, answered_edges = truth[in_truth, 1:], answer[in_answer, 1:]
         errors = true_edges - answered_edges
         errors_ms = np.abs(errors) * (1000 // FRAME_RATE)
